@@ -200,8 +200,7 @@ class RocksDatabase final : public Database {
     return trouble_.Explain({});
   }
 
-  // CompactRange would wait for a thread. Queued compactions are not run first: they hold no files
-  // until they start, and RocksDB can queue one after another for ever.
+  // CompactRange would wait for a thread. Queued compactions hold no files until they start.
   absl::Status CompactAll() override {
     FAULTLINE_RETURN_IF_ERROR(Flush());
     for (rocksdb::ColumnFamilyHandle* family : families_) {
@@ -216,7 +215,6 @@ class RocksDatabase final : public Database {
       if (tables.empty()) continue;
       rocksdb::CompactionOptions options;
       options.compression = rocksdb::kNoCompression;
-      options.output_file_size_limit = family_settings_.target_file_size_base;
       FAULTLINE_RETURN_IF_ERROR(
           trouble_.Explain(db_->CompactFiles(options, family, tables, bottom)));
     }

@@ -8,6 +8,7 @@
 
 #include <rocksdb/cache.h>
 #include <rocksdb/env.h>
+#include <rocksdb/sst_partitioner.h>
 #include <rocksdb/table.h>
 
 namespace faultline::rocks {
@@ -42,6 +43,29 @@ class SuffixOrder final : public rocksdb::Comparator {
 
   size_t suffix_bytes_;
   std::string name_;
+};
+
+// Ends a full table only between two keys. RocksDB would also end it between two versions of one,
+// which a snapshot keeps. If no lower table overlaps the second of those tables, it is compacted to
+// zero its sequence numbers. That drags in the first, which may lie over a lower table, and then
+// none is zeroed: the same two tables come out, again and again, until the snapshot is released.
+class WholeKeys final : public rocksdb::SstPartitionerFactory, public rocksdb::SstPartitioner {
+ public:
+  explicit WholeKeys(uint64_t table_bytes) : table_bytes_(table_bytes) {}
+
+  const char* Name() const override { return "faultline.whole-keys"; }
+  std::unique_ptr<SstPartitioner> CreatePartitioner(const Context&) const override {
+    return std::make_unique<WholeKeys>(table_bytes_);
+  }
+  rocksdb::PartitionerResult ShouldPartition(const rocksdb::PartitionerRequest& next) override {
+    const bool full = next.current_output_file_size >= table_bytes_;
+    return full && *next.prev_user_key != *next.current_user_key ? rocksdb::kRequired
+                                                                 : rocksdb::kNotRequired;
+  }
+  bool CanDoTrivialMove(const rocksdb::Slice&, const rocksdb::Slice&) override { return true; }
+
+ private:
+  uint64_t table_bytes_;
 };
 
 }  // namespace
@@ -86,7 +110,9 @@ rocksdb::ColumnFamilyOptions FamilySettings(const Tuning& tuning,
   options.comparator = &order;
   options.compression = rocksdb::kNoCompression;
   options.level0_file_num_compaction_trigger = tuning.compaction_trigger;
-  options.target_file_size_base = tuning.table_bytes;
+  options.sst_partitioner_factory = std::make_shared<WholeKeys>(tuning.table_bytes);
+  options.target_file_size_base = uint64_t{1} << 50;  // So that only WholeKeys ends a full table.
+  options.max_compaction_bytes = 25 * tuning.table_bytes;
   options.max_bytes_for_level_base = 4 * tuning.table_bytes;
   options.ttl = 0;
 
