@@ -2,10 +2,17 @@
 
 #include <utility>
 
+#include "core/env/instrumentation.h"
 #include "core/env/record.h"
 #include "storage/graph/server/transport.h"
 
 namespace faultline::graph {
+namespace {
+
+const Probe kImportStalled("graph.import-stalled",
+                           "An heir's leader has long waited for rows, and hands over.");
+
+}  // namespace
 
 using placement::Phase;
 
@@ -96,6 +103,7 @@ bool Steward::TakeStall(Duration patience) {
   const bool waits = busy_ && Importing();
   if (waits && parts_.now() - imported_at_ < patience) return false;
   imported_at_ = parts_.now();
+  if (waits) kImportStalled.Hit();
   return waits;
 }
 
