@@ -107,6 +107,31 @@ TEST(Repair, ANodeDoesNotCampaignWhileItCannotReadTheMembers) {
   EXPECT_EQ(group[2]->role(), Role::kLeader);
 }
 
+TEST(Repair, ALeaderThatMendsAConfigurationReplicatesToItsMembers) {
+  Group group(3, {}, /*spares=*/1);
+  Fill(group);
+  group.Change(1, Members({1, 2, 3, 4}));
+  // Entries 5 and 6 add node 4. Node 2 can read neither, but a candidate that it blocks moves it.
+  group.Isolate({3});
+  group.Propose(1, "d");
+  Rot(group[2], {5, 6});
+  group.Isolate({1, 4});
+  group.hold = [](const Letter& letter) { return letter.label == "repair-request"; };
+  group.Campaign(3);
+  group.Campaign(2);
+  ASSERT_EQ(group[2]->role(), Role::kLeader);
+  ASSERT_EQ(group[2]->ProgressOf(ServerId(4)), nullptr);
+
+  group.hold = nullptr;
+  group.Isolate({1});
+  group.Heartbeat(2);
+  ASSERT_THAT(group[2].state().log.damaged(), testing::IsEmpty());
+  ASSERT_NE(group[2]->ProgressOf(ServerId(4)), nullptr);
+  EXPECT_EQ(group.Propose(2, "e"), Admission::kAccepted);
+  group.Heartbeat(2);
+  EXPECT_EQ(group[4].applied, "abcde");
+}
+
 TEST(Repair, ASnapshotStandsInForAnEntryThatPeersHaveCompacted) {
   Group group(2, {.snapshot_every = 3});
   group[2].apply_stalled = true;
