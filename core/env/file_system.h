@@ -28,8 +28,8 @@ class File {
   // an error, any prefix of them may have been stored.
   virtual absl::Status Write(uint64_t offset, std::string_view bytes) = 0;
 
-  // The same, for many bytes that are about to be synced, and that only zeros follow. It may go
-  // past the page cache, which is faster, and may add more zeros.
+  // The same, for bytes that are about to be synced, and that only zeros follow. It may go past
+  // the page cache in whole blocks: so it may read and rewrite the bytes before, and add zeros.
   virtual absl::Status WriteLast(uint64_t offset, std::string_view bytes) {
     return Write(offset, bytes);
   }

@@ -22,6 +22,9 @@ const std::string kCrashedStore = "log";
 constexpr logdb::Options kSmallSegments{.segment_bytes = 512};
 constexpr uint64_t kEntryBytes = 150;
 
+// Two such records go past the page cache, and one does not.
+constexpr logdb::Options kUncachedPairs{.uncached_bytes = 2 * kEntryBytes};
+
 // The ledger holds two states: the one acknowledged, and the one that a call is trying to reach.
 constexpr std::string_view kAcknowledged = "acked";
 constexpr std::string_view kAttempted = "tried";
@@ -53,8 +56,8 @@ class Session {
   Session(FileSystem& files, Ledger& ledger)
       : files_(files), ledger_(ledger), state_(Recall(ledger, kAcknowledged)) {}
 
-  absl::Status Open() {
-    FAULTLINE_ASSIGN_OR_RETURN(db_, LogDb::Open(files_, kCrashedStore, kSmallSegments));
+  absl::Status Open(const logdb::Options& options) {
+    FAULTLINE_ASSIGN_OR_RETURN(db_, LogDb::Open(files_, kCrashedStore, options));
     return absl::OkStatus();
   }
 
@@ -84,7 +87,7 @@ class Session {
       FAULTLINE_ASSIGN_OR_RETURN(const auto names, files_.List(kCrashedStore));
       if (!names.empty()) return absl::InternalError("Destroy left " + names.front());
     }
-    FAULTLINE_RETURN_IF_ERROR(Open());
+    FAULTLINE_RETURN_IF_ERROR(Open(kSmallSegments));
     FAULTLINE_ASSIGN_OR_RETURN(const Observation seen, Observe(*db_));
     if (!seen.fault.empty()) return absl::InternalError(seen.fault);
     if (const auto wrong = Judge(seen.state, state_, Recall(ledger_, kAttempted))) {
@@ -93,9 +96,13 @@ class Session {
     if (const auto damage = ReportedDamage(*db_); damage && ledger_["damaged"] == 0) {
       return absl::InternalError("a crash alone looks like damage to " + *damage);
     }
+    if (!seen.damaged.empty() && ledger_["records damaged"] == 0) {
+      return absl::InternalError(
+          fmt::format("entry {} is damaged, though no record was", seen.damaged.front()));
+    }
     Settle(seen.state);
     FAULTLINE_RETURN_IF_ERROR(Repair(*db_, seen));
-    ledger_["damaged"] = 0;
+    ledger_["damaged"] = ledger_["records damaged"] = 0;
     return Append(1);
   }
 
@@ -133,6 +140,10 @@ sim::CrashStep StepOf(Script script) {
   };
 }
 
+Script::value_type Opens(logdb::Options options) {
+  return [=](Session& session) { return session.Open(options); };
+}
+
 Script::value_type Appends(uint64_t count) {
   return [=](Session& session) { return session.Append(count); };
 }
@@ -155,6 +166,7 @@ sim::CrashDamage DamageTo(std::string name, std::string suffix, Harm harm) {
                                             : disk.Overwrite(path, 0, noise);
             }
             ledger["damaged"] = 1;
+            ledger["records damaged"] = harm == Harm::kGarble && suffix == ".log" ? 1 : 0;
             return done;
           }};
 }
@@ -177,12 +189,14 @@ sim::CrashWorkload WorkloadOf(std::string name, std::string summary, Script prep
 
 std::vector<sim::CrashWorkload> CrashWorkloads() {
   using enum Operation::Kind;
-  const auto open = &Session::Open;
+  const auto open = Opens(kSmallSegments);
   const auto marks = Calls(kWriteMarkers);
   const Script three_segments = {open, Appends(3), marks, Appends(3), Appends(1)};
   return {
       WorkloadOf("logdb-append", "LogDB is created, and takes batches that fill a segment.", {},
                  {open, Appends(1), Appends(3), Appends(1)}),
+      WorkloadOf("logdb-uncached", "LogDB writes some batches in whole blocks, padded with zeros.",
+                 {open}, {Opens(kUncachedPairs), Appends(2), Appends(1), Appends(2)}),
       WorkloadOf("logdb-markers", "LogDB writes markers until it compacts them.", {open},
                  {open, marks, marks, marks, marks, marks, marks, marks}),
       WorkloadOf("logdb-delete", "LogDB drops a suffix and a prefix that span segments.",

@@ -72,6 +72,9 @@ sim::SystemSpec LogDbSpec() {
   spec.mark_prefixes = {"logdb."};
   spec.AddKeys(OptionKeys());
   spec.AddKeys(ModelWorkload::Keys());
+  // No batch, some batches or every batch goes past the page cache.
+  sim::Key& uncached = spec.key("options.logdb.uncached_bytes");
+  uncached.swarm = {uncached.fallback.front(), "100..2000", "0"};
   Fix(spec.key("cluster.nodes"), "1", "There is one node, n1.");
   spec.key("cluster.nodes").max = 1;
   Fix(spec.key("recovery.heal"), "all", "With one node, everything is healed.");

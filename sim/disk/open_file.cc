@@ -16,6 +16,9 @@ using ConditionKind = DiskCondition::Kind;
 // A full disk fails only some syncs, since most writes reserve their space at once.
 constexpr uint64_t kFullSyncOneIn = 4;
 
+// What the real WriteLast rounds to.
+constexpr uint64_t kDirectBlockBytes = 4096;
+
 const Probe kReadCall("disk.read", "A file was read.");
 const Probe kWriteCall("disk.write", "A write reached the page cache.");
 const Probe kTruncateCall("disk.truncate", "A file was truncated.");
@@ -65,6 +68,17 @@ class SimulatedFile final : public File {
                         [&] { return Extent(offset, bytes.size()); });
   }
 
+  // One write of whole blocks, as on a real disk: the bytes that were before these, then zeros.
+  absl::Status WriteLast(uint64_t offset, std::string_view bytes) override {
+    const uint64_t before = offset % kDirectBlockBytes;
+    std::string blocks(((before + bytes.size()) / kDirectBlockBytes + 1) * kDirectBlockBytes, '\0');
+    if (before > 0) {
+      FAULTLINE_RETURN_IF_ERROR(Read(offset - before, {blocks.data(), before}).status());
+    }
+    bytes.copy(blocks.data() + before, bytes.size());
+    return Write(offset - before, blocks);
+  }
+
   absl::Status Truncate(uint64_t size) override {
     const auto truncate = [&](uint64_t call) {
       if (!writable_ || size > kMaxFileBytes) return WhyIllegal();
@@ -97,8 +111,6 @@ class SimulatedFile final : public File {
       return dropped ? ", silently losing" + Extent(dropped->offset, dropped->length) : "";
     });
   }
-
-  // Any unsynced sector may already be on the media, so this has nothing to add.
 
   absl::Status DropCache() override {
     const auto drop = [&](uint64_t) {

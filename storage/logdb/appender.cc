@@ -17,9 +17,6 @@ constexpr size_t kLargeBatchBytes = size_t{48} << 10;
 constexpr size_t kAllocationUnit = 512;
 constexpr std::array<char, size_t{16} << 10> kZeroRun{};
 
-// From this size on, passing through the page cache costs more than a later read from the media.
-constexpr size_t kUncachedBatchBytes = size_t{128} << 10;
-
 uint64_t SizeToAllocate(uint64_t needed) {
   const uint64_t size = needed + std::min<uint64_t>(needed / 2, kMaxBytesAhead);
   return (size / kAllocationUnit + 1) * kAllocationUnit;
@@ -35,12 +32,9 @@ void PutZeros(Writer& out, uint64_t count) {
 
 }  // namespace
 
-Appender::Appender(std::unique_ptr<Segment> segment) : segment_(std::move(segment)) {
+Appender::Appender(std::unique_ptr<Segment> segment, const Options& options)
+    : segment_(std::move(segment)), options_(options) {
   for (Tail* tail : {&records_, &slots_}) segment_->header().Encode(tail->kind, tail->pending);
-}
-
-bool Appender::full() const {
-  return records_.written >= segment_->directory().options().segment_bytes;
 }
 
 absl::Status Appender::Append(uint64_t index, std::span<const Entry> entries) {
@@ -61,31 +55,30 @@ absl::Status Appender::Finish() { return last_ ? segment_->TrimAfter(*last_) : a
 absl::Status Appender::PutRecord(const Identifier& id, std::string_view payload) {
   id.PutHeader(records_.pending);
   if (records_.pending.size() + payload.size() > kMaxBufferedBytes) [[unlikely]] {
-    FAULTLINE_RETURN_IF_ERROR(Write(records_, records_.pending.bytes()));
+    FAULTLINE_RETURN_IF_ERROR(WriteEarly(records_.pending.bytes()));
     records_.pending.Clear();
-    if (payload.size() > kMaxBufferedBytes) return Write(records_, payload);
+    if (payload.size() > kMaxBufferedBytes) return WriteEarly(payload);
   }
   records_.pending.PutRaw(payload);
   return absl::OkStatus();
 }
 
-absl::Status Appender::Write(Tail& tail, std::string_view bytes) {
-  const uint64_t offset = std::exchange(tail.written, tail.written + bytes.size());
-  return segment_->Write(tail.kind, offset, bytes);
+absl::Status Appender::WriteEarly(std::string_view bytes) {
+  const uint64_t offset = std::exchange(records_.written, records_.written + bytes.size());
+  return segment_->Write(FileKind::kLog, offset, bytes);
 }
 
 absl::Status Appender::Commit(Tail& tail) {
   const uint64_t end = tail.written + tail.pending.size();
-  const bool uncached = tail.pending.size() >= kUncachedBatchBytes;
+  const bool uncached = tail.pending.size() >= options_.uncached_bytes;
   if (end > tail.allocated && tail.pending.size() < kLargeBatchBytes) {
-    const uint64_t limit = std::max(end, segment_->directory().options().segment_bytes);
+    const uint64_t limit = std::max(end, options_.segment_bytes);
     tail.allocated = std::min(SizeToAllocate(end), limit);
     PutZeros(tail.pending, tail.allocated - end);
   }
   const std::string_view bytes = tail.pending.bytes();
-  FAULTLINE_RETURN_IF_ERROR(
-      uncached ? segment_->directory().WriteLast(*segment_->file(tail.kind), tail.written, bytes)
-               : Write(tail, bytes));
+  FAULTLINE_RETURN_IF_ERROR(uncached ? segment_->WriteLast(tail.kind, tail.written, bytes)
+                                     : segment_->Write(tail.kind, tail.written, bytes));
   tail.written = end;
   tail.pending.Clear();
   return segment_->Sync(tail.kind);

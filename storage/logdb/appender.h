@@ -14,10 +14,10 @@ namespace faultline::logdb {
 // is given one content for ever, and whatever passes its check there is right.
 class Appender {
  public:
-  explicit Appender(std::unique_ptr<Segment> segment);
+  Appender(std::unique_ptr<Segment> segment, const Options& options);
 
   Segment& segment() const { return *segment_; }
-  bool full() const;
+  bool full() const { return records_.written >= options_.segment_bytes; }
 
   // The entries are durable on return, and their identifiers became so after their records.
   absl::Status Append(uint64_t index, std::span<const Entry> entries);
@@ -35,10 +35,11 @@ class Appender {
   };
 
   absl::Status PutRecord(const Identifier& id, std::string_view payload);
-  absl::Status Write(Tail& tail, std::string_view bytes);
+  absl::Status WriteEarly(std::string_view bytes);
   absl::Status Commit(Tail& tail);
 
   std::unique_ptr<Segment> segment_;
+  const Options options_;
   Tail records_{FileKind::kLog};
   Tail slots_{FileKind::kIndex};
   std::optional<Identifier> last_;

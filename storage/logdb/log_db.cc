@@ -127,7 +127,7 @@ absl::Status LogDb::StartSegment(uint64_t index) {
   FAULTLINE_RETURN_IF_ERROR(segment->Write(FileKind::kLog, 0, header.bytes()));
   FAULTLINE_RETURN_IF_ERROR(segment->Sync(FileKind::kLog));
   FAULTLINE_RETURN_IF_ERROR(Commit({.bounds = bounds, .new_segments = {&name, 1}}));
-  appender_.emplace(std::move(segment));
+  appender_.emplace(std::move(segment), directory_.options());
   return absl::OkStatus();
 }
 

@@ -40,6 +40,10 @@ class Segment {
   bool HasIntactHeader(FileKind kind) const;
 
   absl::Status Write(FileKind kind, uint64_t offset, std::string_view bytes);
+  // As File::WriteLast. The file must be there.
+  absl::Status WriteLast(FileKind kind, uint64_t offset, std::string_view bytes) {
+    return directory_.WriteLast(*file(kind), offset, bytes);
+  }
   absl::Status Sync(FileKind kind);
   absl::Status DropCache();
 

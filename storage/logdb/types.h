@@ -40,6 +40,10 @@ struct Options {
   // Read takes entries straight from the page cache, with no system call or copy. It is faster,
   // but a disk error during it kills the process with SIGBUS instead of being returned.
   bool mapped_reads = false;
+
+  // A batch of this size or more goes past the page cache, where the filesystem allows. That is
+  // faster, but the first read of its entries waits for the media.
+  uint64_t uncached_bytes = uint64_t{128} << 10;
 };
 
 struct Entry {

@@ -152,8 +152,6 @@ class PosixFile final : public File {
     return ::fdatasync(fd()) == 0 ? absl::OkStatus() : Failure("sync", path_);
   }
 
-  // It does not wait, so it leaves any error for Sync to report.
-
   absl::Status DropCache() override {
     Unmap();  // Mapped pages would stay.
     const int error = ::posix_fadvise(fd(), 0, 0, POSIX_FADV_DONTNEED);

@@ -36,8 +36,21 @@ TEST_P(LogDbCrashes, NorDoesASecondCrashInRecovery) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, LogDbCrashes,
-                         testing::Values("logdb-append", "logdb-markers", "logdb-delete",
-                                         "logdb-reset", "logdb-destroy"));
+                         testing::Values("logdb-append", "logdb-uncached", "logdb-markers",
+                                         "logdb-delete", "logdb-reset", "logdb-destroy"));
+
+// The zeros that pad a rebuilt header wipe the records behind it.
+TEST(Padding, EnumerationCatchesAWriteLastThatIsNotLast) {
+  sim::CrashWorkload workload = Workload("logdb-uncached");
+  workload.check = [inner = workload.check](FileSystem& files, sim::Ledger& ledger) {
+    logdb::SpyFileSystem spy(files);
+    spy.pads = [](const FileCall& call) { return call.path.ends_with(".log"); };
+    return inner(spy, ledger);
+  };
+  const sim::CrashReport report = sim::EnumerateCrashes(
+      workload, {.profiles = {sim::FindDiskProfile("xfs")}, .bound = 2, .crashes = 1});
+  EXPECT_THAT(report.ToString(), testing::HasSubstr("is damaged, though no record was"));
+}
 
 // Tells which place in LogDB's code a sync comes from, by the calls that led to it.
 class SyncSites {

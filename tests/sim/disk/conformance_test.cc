@@ -80,6 +80,13 @@ TEST_P(Conformance, TruncatedBytesDoNotComeBack) {
   EXPECT_EQ(Must(ReadAll(*file)), std::string("a\0\0", 3));
 }
 
+TEST_P(Conformance, WritingLastKeepsWhatIsBeforeAndFillsTheBlockWithZeros) {
+  const auto file = Open("a");
+  ASSERT_OK(file->Write(0, "ab??wiped"));
+  ASSERT_OK(file->WriteLast(2, "cd"));
+  EXPECT_EQ(Must(ReadAll(*file)), "abcd" + std::string(4092, '\0'));
+}
+
 TEST_P(Conformance, FilesOverFourGibibytesWork) {
   constexpr uint64_t kFar = (uint64_t{5} << 30) - 1;
   const auto file = Open("a");
@@ -154,7 +161,7 @@ class RandomCaller {
     const uint64_t reach = random.OneIn(2) ? 40 : 40'000;
     const uint64_t offset = random.Below(reach);
     std::string bytes(random.Below(reach), static_cast<char>(random.Below(3)));
-    switch (random.Below(6)) {
+    switch (random.Below(7)) {
       case 0:
         return Said("truncate", file.Truncate(offset));
       case 1:
@@ -164,6 +171,8 @@ class RandomCaller {
         return "read " + bytes;
       case 3:
         return Said("append", file.Write(Must(file.Size()), bytes));
+      case 4:
+        return Said("write-last", file.WriteLast(Must(file.Size()) + offset, bytes));
       default:
         const std::string said = Said("write", file.Write(offset, bytes));
         return said + Must(ReadAll(file));

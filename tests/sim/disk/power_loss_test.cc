@@ -54,6 +54,21 @@ TEST(Tearing, TheHarshOptionGarblesSyncedNeighboursInTheDirtySectorOnly) {
   EXPECT_THAT(rig.Contents("f"), Each(StartsWith("aaaa")));
 }
 
+TEST(Tearing, ThePaddingOfWriteLastIsAnAppendLikeAnyOther) {
+  Rig rig({.sector_bytes = 2048});
+  ASSERT_OK(rig.DurableFile("f", "old")->WriteLast(3, "new"));
+  const auto padded = [](std::string bytes, size_t size) {
+    bytes.resize(size, '.');
+    return bytes;
+  };
+  const std::set<std::string> contents = rig.Contents("f");
+  EXPECT_THAT(contents, IsSupersetOf({padded("old", 3), padded("old", 4096), padded("oldnew", 2048),
+                                      padded("oldnew", 4096)}));
+  EXPECT_THAT(contents, Contains(testing::AllOf(StartsWith("oldnew"), Not(testing::EndsWith(".")))))
+      << "garbage in place of the zeros";
+  EXPECT_THAT(contents, Each(StartsWith("old")));
+}
+
 TEST(Reordering, ASectorKeepsAnyVersionSinceItsSyncButNoneBefore) {
   Rig rig;
   const auto file = rig.DurableFile("f", "0000");

@@ -64,6 +64,8 @@ class SpyFileSystem final : public FileSystem {
   }
 
   std::function<std::optional<absl::Status>(const FileCall&)> hook;
+  // Picks calls of Write to be turned into WriteLast.
+  std::function<bool(const FileCall&)> pads;
 
  private:
   using enum FileCall::Kind;
@@ -82,7 +84,12 @@ class SpyFileSystem final : public FileSystem {
     }
     absl::Status Write(uint64_t offset, std::string_view bytes) override {
       if (auto status = spy_.Ask({kWrite, path_, offset, bytes.size()})) return *status;
-      return inner_->Write(offset, bytes);
+      const bool last = spy_.pads && spy_.pads({kWrite, path_, offset, bytes.size()});
+      return last ? inner_->WriteLast(offset, bytes) : inner_->Write(offset, bytes);
+    }
+    absl::Status WriteLast(uint64_t offset, std::string_view bytes) override {
+      if (auto status = spy_.Ask({kWrite, path_, offset, bytes.size()})) return *status;
+      return inner_->WriteLast(offset, bytes);
     }
     absl::Status Sync() override {
       if (auto status = spy_.Ask({kSync, path_})) return *status;
