@@ -11,6 +11,8 @@ namespace {
 
 constexpr ByteRange kEveryByte{0, std::numeric_limits<uint64_t>::max()};
 
+bool IsOneByteRepeated(std::string_view bytes) { return bytes.starts_with(bytes.substr(1)); }
+
 }  // namespace
 
 SparseBytes::SparseBytes(const SparseBytes& other) {
@@ -35,12 +37,18 @@ std::string SparseBytes::Read(ByteRange range) const {
 
 void SparseBytes::Write(uint64_t offset, std::string_view bytes) {
   while (!bytes.empty()) {
-    Chunk& chunk = ChunkAt(offset / kChunkBytes);
+    const uint64_t index = offset / kChunkBytes;
     const uint64_t start = offset % kChunkBytes;
     const uint64_t count = std::min<uint64_t>(bytes.size(), kChunkBytes - start);
-    if (start > chunk.used) std::memset(chunk.bytes + chunk.used, 0, start - chunk.used);
-    std::memcpy(chunk.bytes + start, bytes.data(), count);
-    chunk.used = std::max(chunk.used, start + count);
+    if (index >= chunks_.size()) chunks_.resize(index + 1);
+    if (count == kChunkBytes && IsOneByteRepeated(bytes.substr(0, count))) {
+      chunks_[index].reset(SharedChunkOf(bytes.front()));
+    } else {
+      Chunk& chunk = ChunkAt(index);
+      if (start > chunk.used) std::memset(chunk.bytes + chunk.used, 0, start - chunk.used);
+      std::memcpy(chunk.bytes + start, bytes.data(), count);
+      chunk.used = std::max(chunk.used, start + count);
+    }
     offset += count;
     bytes.remove_prefix(count);
   }
@@ -48,14 +56,14 @@ void SparseBytes::Write(uint64_t offset, std::string_view bytes) {
 
 void SparseBytes::Zero(ByteRange range) {
   ForEachRun(range, [&](uint64_t offset, std::string_view run) {
-    auto& chunk = chunks_[offset / kChunkBytes];
+    const uint64_t index = offset / kChunkBytes;
     const uint64_t start = offset % kChunkBytes;
-    if (start + run.size() < chunk->used) {
-      std::memset(chunk->bytes + start, 0, run.size());
+    if (start + run.size() < chunks_[index]->used) {
+      std::memset(ChunkAt(index).bytes + start, 0, run.size());
     } else if (start > 0) {
-      chunk->used = start;
+      ChunkAt(index).used = start;
     } else {
-      chunk.reset();
+      chunks_[index].reset();
     }
   });
 }
@@ -74,18 +82,37 @@ SparseBytes::Chunk*& SparseBytes::Pool() {
 }
 
 void SparseBytes::ReturnToPool::operator()(Chunk* chunk) const {
-  chunk->next_free = std::exchange(Pool(), chunk);
+  if (!chunk->shared) chunk->next_free = std::exchange(Pool(), chunk);
+}
+
+SparseBytes::Chunk* SparseBytes::NewChunk() {
+  Chunk*& pool = Pool();
+  Chunk* chunk = pool == nullptr ? new Chunk : std::exchange(pool, pool->next_free);
+  chunk->used = 0;
+  chunk->shared = false;
+  __builtin_prefetch(pool);
+  return chunk;
+}
+
+SparseBytes::Chunk* SparseBytes::NewChunkOf(char byte) {
+  Chunk* chunk = NewChunk();
+  std::memset(chunk->bytes, byte, kChunkBytes);
+  chunk->used = kChunkBytes;
+  return chunk;
+}
+
+SparseBytes::Chunk* SparseBytes::SharedChunkOf(char byte) {
+  thread_local std::array<Chunk*, 256> by_byte{};
+  Chunk*& chunk = by_byte[static_cast<uint8_t>(byte)];
+  if (chunk == nullptr) chunk = NewChunkOf(byte);
+  chunk->shared = true;
+  return chunk;
 }
 
 SparseBytes::Chunk& SparseBytes::ChunkAt(uint64_t index) {
-  if (index >= chunks_.size()) chunks_.resize(index + 1);
   auto& chunk = chunks_[index];
-  if (chunk == nullptr) {
-    Chunk*& pool = Pool();
-    chunk.reset(pool == nullptr ? new Chunk : std::exchange(pool, pool->next_free));
-    chunk->used = 0;
-    __builtin_prefetch(pool);
-  }
+  if (chunk == nullptr) chunk.reset(NewChunk());
+  if (chunk->shared) chunk.reset(NewChunkOf(chunk->bytes[0]));
   return *chunk;
 }
 

@@ -25,8 +25,8 @@ struct ByteRange {
   bool Overlaps(ByteRange other) const { return !Within(other).empty(); }
 };
 
-// An endless row of bytes, all zero at first. Zeros take no memory, and the memory of the rest
-// goes back to a pool, not to the operating system.
+// An endless row of bytes, all zero at first. Zeros take no memory, nor does a long run of one
+// byte, such as pads a large value. The memory of the rest goes back to a pool.
 class SparseBytes {
  public:
   SparseBytes() = default;
@@ -76,13 +76,19 @@ class SparseBytes {
   struct Chunk {
     Chunk* next_free;
     uint64_t used;  // The bytes from here on read as zeros, whatever they hold.
-    char bytes[kChunkBytes];
+    bool shared;    // Then it is full of one byte, and is never changed or freed.
+    alignas(16) char bytes[kChunkBytes];
   };
   struct ReturnToPool {
     void operator()(Chunk* chunk) const;
   };
 
   static Chunk*& Pool();
+  static Chunk* NewChunk();
+  static Chunk* NewChunkOf(char byte);
+  static Chunk* SharedChunkOf(char byte);
+
+  // Makes the chunk this object's own, to be changed.
   Chunk& ChunkAt(uint64_t index);
 
   std::vector<std::unique_ptr<Chunk, ReturnToPool>> chunks_;

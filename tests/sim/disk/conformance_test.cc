@@ -87,6 +87,21 @@ TEST_P(Conformance, WritingLastKeepsWhatIsBeforeAndFillsTheBlockWithZeros) {
   EXPECT_EQ(Must(ReadAll(*file)), "abcd" + std::string(4092, '\0'));
 }
 
+TEST_P(Conformance, ChangingALongRunOfOneByteChangesNoOther) {
+  const std::string run(100'000, 'x');
+  const auto changed = Open("a");
+  const auto other = Open("b");
+  ASSERT_OK(changed->Write(0, run));
+  ASSERT_OK(other->Write(0, run));
+  ASSERT_OK(changed->Write(20'000, "y"));
+  ASSERT_OK(changed->Write(40'000, std::string(1000, '\0')));
+  ASSERT_OK(changed->Truncate(60'000));
+  std::string expected = run.substr(0, 60'000);
+  expected.replace(20'000, 1, "y").replace(40'000, 1000, 1000, '\0');
+  EXPECT_TRUE(Must(ReadAll(*changed)) == expected);
+  EXPECT_TRUE(Must(ReadAll(*other)) == run);
+}
+
 TEST_P(Conformance, FilesOverFourGibibytesWork) {
   constexpr uint64_t kFar = (uint64_t{5} << 30) - 1;
   const auto file = Open("a");
