@@ -24,8 +24,8 @@ class Effects {
 
   virtual void Send(NodeId to, std::string_view label, std::string_view bytes) = 0;
 
-  // Copy the entries from `log` now, and call OnWritten once all of it is durable. There is no
-  // way to report a failure: a replica that cannot write must stop.
+  // Take the entries from `log` now, and call OnWritten once all of it is durable. Their payloads
+  // stay in place until then. A replica that cannot write has no way to say so, and must stop.
   virtual void StartWrite(const Write& write, const Log& log) = 0;
 
   // Read the chunk of a stored snapshot that starts at `offset`, and call OnChunkRead.

@@ -27,13 +27,10 @@ uint64_t Log::BytesBetween(LogIndex after, LogIndex through) const {
 void Log::Append(const Entry& entry) {
   FAULTLINE_ASSERT(entry.term >= (slots_.empty() ? base_.term : slots_.back().term));
   const uint64_t before = slots_.empty() ? 0 : slots_.back().total;
-  const size_t offset = payloads_.size();
-  const size_t size = entry.payload.size();
-  slots_.emplace_back(entry.term, offset, static_cast<uint32_t>(size), entry.kind,
-                      /*damaged=*/false, before + size);
-  payloads_.PutRaw(entry.payload);
+  const auto size = static_cast<uint32_t>(entry.payload.size());
+  const char* payload = payloads_.Keep(last_index() + 1, entry.payload);
+  slots_.emplace_back(entry.term, payload, size, entry.kind, /*damaged=*/false, before + size);
   PrefetchAhead(&slots_.back(), sizeof(Slot));
-  PrefetchAhead(payloads_.bytes().data() + offset, size);
   if (entry.kind == EntryKind::kConfiguration) configurations_.push_back(last_index());
 }
 
@@ -46,9 +43,9 @@ void Log::AppendDamaged(Term term, EntryKind kind) {
 void Log::Mend(LogIndex index, std::string_view payload) {
   FAULTLINE_ASSERT(IsDamaged(index));
   Slot& slot = slots_[index - base_.index - 1];
-  slot = {slot.term,         payloads_.size(), static_cast<uint32_t>(payload.size()), slot.kind,
-          /*damaged=*/false, slot.total};
-  payloads_.PutRaw(payload);
+  slot.payload = payloads_.Keep(index, payload);
+  slot.size = static_cast<uint32_t>(payload.size());
+  slot.damaged = false;
   damaged_.erase(std::ranges::lower_bound(damaged_, index));
   mended_.insert(std::ranges::lower_bound(mended_, index), index);
   reshaped_ = true;
@@ -69,12 +66,6 @@ void Log::CompactThrough(LogIndex index) {
   slots_.erase(slots_.begin(), slots_.begin() + static_cast<ptrdiff_t>(index - base_.index));
   base_ = base;
   KeepListed(index, last_index());
-  spare_.Clear();
-  for (Slot& slot : slots_) {
-    const uint64_t offset = std::exchange(slot.offset, spare_.size());
-    spare_.PutRaw(payloads_.bytes().substr(offset, slot.size));
-  }
-  std::swap(payloads_, spare_);
   // Entries that went before the disk saw them would leave a gap there.
   reset_ = reset_ || issued_ < index;
   reshaped_ = true;
@@ -83,7 +74,6 @@ void Log::CompactThrough(LogIndex index) {
 void Log::Reset(EntryId base) {
   FAULTLINE_ASSERT(base.index > base_.index);
   if (!slots_.empty()) TruncateFrom(base_.index + 1);
-  payloads_.Clear();
   base_ = base;
   reset_ = reshaped_ = true;
 }
@@ -115,6 +105,7 @@ const LogWrite& Log::BeginWrite() {
 void Log::EndWrite() {
   stored_ = issued_;
   write_.mended.clear();
+  payloads_.ReleaseThrough(base_.index);
 }
 
 }  // namespace faultline::raft

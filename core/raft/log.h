@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/env/assert.h"
-#include "core/env/codec.h"
+#include "core/raft/payload_arena.h"
 #include "core/raft/types.h"
 
 namespace faultline::raft {
@@ -42,11 +42,11 @@ class Log {
     return id.index >= base_.index && id.index <= last_index() && TermAt(id.index) == id.term;
   }
 
-  // The entry must be intact. Its payload is valid until the log next changes.
+  // The entry must be intact. Its payload stays in place until the next EndWrite at least.
   Entry At(LogIndex index) const {
     const Slot& slot = SlotAt(index);
     FAULTLINE_ASSERT(!slot.damaged);
-    return {slot.term, slot.kind, {payloads_.bytes().data() + slot.offset, slot.size}};
+    return {slot.term, slot.kind, {slot.payload, slot.size}};
   }
 
   // The last index at which this log could agree with one that holds `id`, unless that lies
@@ -88,7 +88,7 @@ class Log {
  private:
   struct Slot {
     Term term;
-    uint64_t offset = 0;
+    const char* payload = nullptr;
     uint32_t size = 0;
     EntryKind kind = EntryKind::kCommand;
     bool damaged = false;
@@ -105,9 +105,8 @@ class Log {
 
   EntryId base_;
   std::vector<Slot> slots_;
-  // Only compaction reclaims payloads, by copying the live ones to the spare and swapping.
-  Writer payloads_;
-  Writer spare_;
+  // Those up to the base are released when a write ends, since it may have been reading them.
+  PayloadArena payloads_;
   std::vector<LogIndex> configurations_;
   std::vector<LogIndex> damaged_;
 

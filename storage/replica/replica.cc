@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/env/instrumentation.h"
+#include "core/env/paths.h"
 
 namespace faultline::replica {
 namespace {
@@ -34,10 +35,8 @@ Replica::Replica(const Host& host, Options options)
 
 absl::StatusOr<Recovery> Replica::OpenAndRecover(FileSystem& files) {
   const std::string& directory = options_.directory;
-  const size_t slash = directory.rfind('/');
   FAULTLINE_RETURN_IF_ERROR(files.CreateDirectory(directory));
-  FAULTLINE_RETURN_IF_ERROR(
-      files.SyncDirectory(slash == std::string::npos ? "." : directory.substr(0, slash + 1)));
+  FAULTLINE_RETURN_IF_ERROR(files.SyncDirectory(ParentOf(directory)));
   FAULTLINE_RETURN_IF_ERROR(files.CreateDirectory(SnapshotDirectory(options_)));
   FAULTLINE_RETURN_IF_ERROR(files.SyncDirectory(directory));
   FAULTLINE_ASSIGN_OR_RETURN(db_, logdb::LogDb::Open(files, directory + "/log", options_.log));

@@ -12,8 +12,9 @@
 #include "storage/replica/applier.h"
 #include "storage/replica/host.h"
 #include "storage/replica/jobs.h"
-#include "storage/replica/log_store.h"
+#include "storage/replica/recovery.h"
 #include "storage/replica/snapshot_files.h"
+#include "storage/replica/staged_write.h"
 
 namespace faultline::replica {
 

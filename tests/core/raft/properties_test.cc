@@ -174,10 +174,14 @@ class LogModel {
     writing_ = write.reset ? std::vector<std::string>() : disk_;
     writing_->resize(write.first.value - 1);
     for (LogIndex index = write.first; index < write.end; ++index) {
-      writing_->emplace_back(log_.At(index).payload);
+      borrowed_.push_back(log_.At(index).payload);
     }
   }
+  // The payloads are read only now, whatever has become of their entries.
   void EndWrite() {
+    for (const std::string_view payload : std::exchange(borrowed_, {})) {
+      writing_->emplace_back(payload);
+    }
     disk_ = *std::exchange(writing_, std::nullopt);
     log_.EndWrite();
   }
@@ -187,6 +191,7 @@ class LogModel {
   std::vector<std::string> entries_;
   std::vector<std::string> disk_;
   std::optional<std::vector<std::string>> writing_;
+  std::vector<std::string_view> borrowed_;
 };
 
 RC_GTEST_PROP(Log, CallsDurableOnlyWhatTheDiskHolds, (uint64_t seed)) {

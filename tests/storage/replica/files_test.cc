@@ -3,8 +3,9 @@
 #include <gmock/gmock.h>
 
 #include "sim/disk/disk.h"
-#include "storage/replica/log_store.h"
+#include "storage/replica/recovery.h"
 #include "storage/replica/snapshot_files.h"
+#include "storage/replica/staged_write.h"
 #include "tests/support/status.h"
 
 namespace faultline::replica {

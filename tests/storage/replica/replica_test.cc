@@ -79,7 +79,8 @@ class TwoGroups : public testing::Test, private sim::Program {
           .raft = {.group = static_cast<raft::GroupId>(group),
                    .founders = {{ServerId(1), ServerId(2), ServerId(3)}},
                    .snapshot_every = 4},
-          .directory = fmt::format("group-{}", number == swapped_ ? 1 - group : group),
+          // The slash must not keep the directory's own name from being synced.
+          .directory = fmt::format("group-{}/", number == swapped_ ? 1 - group : group),
           .snapshot_chunk_bytes = 2};
       node->journals[group] =
           std::make_unique<Journal>(env, queue, queue, options, states_[{number, group}]);

@@ -1,11 +1,11 @@
-#include "storage/replica/log_store.h"
+#include "storage/replica/recovery.h"
 
-#include <span>
 #include <string>
 
 #include <fmt/core.h>
 
 #include "core/env/instrumentation.h"
+#include "storage/replica/log_layout.h"
 
 namespace faultline::replica {
 namespace {
@@ -13,21 +13,6 @@ namespace {
 const Probe kDamageFound("raft.damaged-entry-found", "A node started with a damaged entry.");
 const Probe kLogSuperseded("raft.log-superseded",
                            "A node started with a snapshot that its log does not reach.");
-
-constexpr uint8_t kMarkerVersion = 1;
-constexpr std::string_view kIdentityMarker = "raft.identity";
-constexpr std::string_view kVoteMarker = "raft.vote";
-constexpr std::string_view kSnapshotMarker = "raft.snapshot";
-
-constexpr int kKindBits = 2;
-
-uint64_t TagOf(const raft::Entry& entry) {
-  return entry.term.value << kKindBits | static_cast<uint64_t>(entry.kind);
-}
-raft::Term TermOf(uint64_t tag) { return raft::Term(tag >> kKindBits); }
-raft::EntryKind KindOf(uint64_t tag) {
-  return static_cast<raft::EntryKind>(tag & ((1U << kKindBits) - 1));
-}
 
 std::string DescribeIdentity(const raft::Options& options) {
   return fmt::format("{} of group {}, founded by {}", options.self,
@@ -106,63 +91,6 @@ absl::Status ReadEntries(logdb::LogDb& db, Recovery& recovery) {
 }
 
 }  // namespace
-
-void StagedWrite::SetIdentity(const raft::Options& options) {
-  identity_.Clear();
-  identity_.Put(kMarkerVersion, options.group, options.self);
-  options.founders.Encode(identity_);
-}
-
-void StagedWrite::Stage(const raft::Write& write, const raft::Log& log) {
-  shape_ = *write.log;
-  vote_.Clear();
-  if (write.vote != nullptr) vote_.Put(kMarkerVersion, write.vote->term, write.vote->candidate);
-  snapshot_.Clear();
-  if (write.snapshot != nullptr) {
-    snapshot_.Put(kMarkerVersion);
-    write.snapshot->Encode(snapshot_);
-  }
-
-  entries_.clear();
-  payloads_.Clear();
-  const auto add = [&](raft::LogIndex index) {
-    const raft::Entry entry = log.At(index);
-    entries_.emplace_back() = {TagOf(entry), entry.payload};
-    payloads_.PutRaw(entry.payload);
-  };
-  for (const raft::LogIndex index : shape_.mended) add(index);
-  for (raft::LogIndex index = shape_.first; index < shape_.end; ++index) add(index);
-  // The copies have stopped moving.
-  const char* copy = payloads_.bytes().data();
-  for (logdb::Entry& entry : entries_) {
-    entry.payload = {copy, entry.payload.size()};
-    copy += entry.payload.size();
-  }
-}
-
-absl::Status StagedWrite::WriteTo(logdb::LogDb& db) const {
-  FAULTLINE_RETURN_IF_ERROR(WriteMarkersAndDropPrefix(db));
-  const uint64_t first = shape_.first.value;
-  if (first < db.next_index()) FAULTLINE_RETURN_IF_ERROR(db.DeleteFrom(first));
-  for (size_t i = 0; i < shape_.mended.size(); ++i) {
-    FAULTLINE_RETURN_IF_ERROR(db.Repair(shape_.mended[i].value, entries_[i]));
-  }
-  const auto appended = std::span(entries_).subspan(shape_.mended.size());
-  return appended.empty() ? absl::OkStatus() : db.Append(first, appended);
-}
-
-absl::Status StagedWrite::WriteMarkersAndDropPrefix(logdb::LogDb& db) const {
-  std::vector<logdb::Marker> markers;
-  if (vote_.size() > 0) markers.push_back({kVoteMarker, vote_.bytes()});
-  // Nothing is stored before a term is, so this is a log's first write.
-  if (vote_.size() > 0 && !db.ReadMarker(kIdentityMarker)) {
-    markers.push_back({kIdentityMarker, identity_.bytes()});
-  }
-  if (snapshot_.size() > 0) markers.push_back({kSnapshotMarker, snapshot_.bytes()});
-  if (shape_.reset) return db.Reset(shape_.first.value, markers);
-  if (snapshot_.size() > 0) return db.DeleteUpTo(shape_.base.value, markers);
-  return markers.empty() ? absl::OkStatus() : db.WriteMarkers(markers);
-}
 
 absl::Status CheckIdentity(const logdb::LogDb& db, const raft::Options& options) {
   if (!db.ReadMarker(kIdentityMarker)) {
