@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
-#include <vector>
 
 #include "storage/logdb/segment.h"
 #include "storage/logdb/window.h"
@@ -12,8 +11,8 @@ namespace faultline::logdb {
 
 // Memory that one Cursor after another uses.
 struct ReadBuffers {
-  std::vector<char> records;
-  std::vector<char> slots;
+  ReadBuffer records;
+  ReadBuffer slots;
 };
 
 // What the two files say about one entry. A part that cannot be read is not intact.
@@ -26,6 +25,7 @@ struct Sighting {
         slot_error(slot.status()) {}
 
   bool whole() const { return slot_intact && header_intact && payload_intact; }
+  absl::Status read_error() const { return slot_error.ok() ? record_error : slot_error; }
 
   // From the slot, or else from the record's header.
   std::optional<Identifier> id;

@@ -1,12 +1,12 @@
 #include "storage/logdb/directory.h"
 
-#include <algorithm>
 #include <utility>
 
 #include <fmt/core.h>
 
 #include "core/env/hash.h"
 #include "core/env/instrumentation.h"
+#include "core/env/paths.h"
 
 namespace faultline::logdb {
 namespace {
@@ -23,13 +23,6 @@ const Probe kFindingProbes[] = {
     {"logdb.marker-copy-mended", "One copy of the markers was damaged, and the other was used."},
     {"logdb.leftover-removed", "Open removed a file that a crash had left behind."},
 };
-
-std::string ParentOf(std::string_view path) {
-  while (path.size() > 1 && path.ends_with('/')) path.remove_suffix(1);
-  const size_t slash = path.rfind('/');
-  if (slash == std::string_view::npos) return ".";
-  return std::string(path.substr(0, std::max<size_t>(slash, 1)));
-}
 
 }  // namespace
 

@@ -36,7 +36,8 @@ LogDb::LogDb(Directory directory, const FileHeader& header, Manifest manifest)
       store_id_(header.store_id),
       manifest_(std::move(manifest)),
       marker_writer_(directory_, header),
-      next_index_(manifest_.bounds().next_index) {}
+      next_index_(manifest_.bounds().next_index),
+      open_segments_(directory_, store_id_) {}
 
 absl::Status LogDb::Append(uint64_t index, std::span<const Entry> entries) {
   FAULTLINE_RETURN_IF_ERROR(directory_.CheckWritable());
@@ -103,6 +104,22 @@ std::optional<std::string_view> LogDb::ReadMarker(std::string_view key) const {
   return marker->second;
 }
 
+absl::Status LogDb::WriteIntegerMarker(std::string_view key, int64_t value) {
+  Writer bytes;
+  bytes.Put(value);
+  const Marker marker{key, bytes.bytes()};
+  return WriteMarkers({&marker, 1});
+}
+
+absl::StatusOr<int64_t> LogDb::ReadIntegerMarker(std::string_view key) const {
+  const std::optional<std::string_view> bytes = ReadMarker(key);
+  if (!bytes) return absl::NotFoundError(fmt::format("there is no marker {}", key));
+  Reader reader(*bytes);
+  if (int64_t value = 0; reader.Get(value) && reader.Finished()) return value;
+  return absl::InvalidArgumentError(
+      fmt::format("marker {} has {} bytes, and an integer has 8", key, bytes->size()));
+}
+
 Bounds LogDb::CurrentBounds() const {
   Bounds bounds = manifest_.bounds();
   bounds.next_index = next_index_;
@@ -122,10 +139,7 @@ absl::Status LogDb::StartSegment(uint64_t index) {
   FAULTLINE_ASSIGN_OR_RETURN(auto segment, Segment::Create(directory_, store_id_, name));
   if (appender_) kSegmentRolled.Hit();
   FAULTLINE_RETURN_IF_ERROR(directory_.SyncNames());
-  Writer header;
-  segment->header().Encode(FileKind::kLog, header);
-  FAULTLINE_RETURN_IF_ERROR(segment->Write(FileKind::kLog, 0, header.bytes()));
-  FAULTLINE_RETURN_IF_ERROR(segment->Sync(FileKind::kLog));
+  FAULTLINE_RETURN_IF_ERROR(segment->WriteLogHeader());
   FAULTLINE_RETURN_IF_ERROR(Commit({.bounds = bounds, .new_segments = {&name, 1}}));
   appender_.emplace(std::move(segment), directory_.options());
   return absl::OkStatus();
@@ -147,12 +161,12 @@ absl::Status LogDb::Commit(const Change& change) {
   }
   const std::vector<SegmentName> dropped = manifest_.Apply(change);
   next_index_ = change.bounds.next_index;
-  ReplaceDamage(0, first_index());
-  ReplaceDamage(next_index_, kMaxIndex);
+  damage_.Forget(0, first_index());
+  damage_.Forget(next_index_, kMaxIndex);
   if (appender_ && appender_->segment().name().serial != change.bounds.open_serial) {
     appender_.reset();
   }
-  std::erase_if(open_segments_, [&](const auto& open) { return !manifest_.Holds(open->name()); });
+  open_segments_.Prune(manifest_);
   for (const SegmentName& name : dropped) {
     kSegmentRemoved.Hit();
     for (const FileKind kind : Segment::kFiles) {

@@ -13,10 +13,12 @@
 #include "core/env/status.h"
 #include "storage/logdb/appender.h"
 #include "storage/logdb/cursor.h"
+#include "storage/logdb/damage_list.h"
 #include "storage/logdb/directory.h"
 #include "storage/logdb/manifest.h"
 #include "storage/logdb/marker_writer.h"
 #include "storage/logdb/place_cache.h"
+#include "storage/logdb/segment_cache.h"
 #include "storage/logdb/survey.h"
 #include "storage/logdb/types.h"
 
@@ -59,6 +61,9 @@ class LogDb {
   uint64_t first_index() const { return manifest_.bounds().first_index; }
   uint64_t next_index() const { return next_index_; }
 
+  // OutOfRange unless it holds all of [begin, end).
+  absl::Status CheckRange(uint64_t begin, uint64_t end) const;
+
   // `index` is that of the first entry, and must be next_index(). Only a store that has never
   // been appended to or reset takes any index.
   absl::Status Append(uint64_t index, std::span<const Entry> entries);
@@ -73,7 +78,7 @@ class LogDb {
 
   // The damaged entries found so far, in order: by Open in the newest segment, and by Read and
   // Verify anywhere. An entry leaves the list when it is repaired or deleted.
-  const std::vector<DamagedEntry>& damaged() const { return damaged_; }
+  const std::vector<DamagedEntry>& damaged() const { return damage_.entries(); }
 
   // Reads every file from the media, so that damaged() and findings() are complete. An entry that
   // cannot be read is listed as damaged.
@@ -105,6 +110,11 @@ class LogDb {
   // From memory. The view is valid until markers are next written.
   std::optional<std::string_view> ReadMarker(std::string_view key) const;
 
+  // The same, for a value of 8 little-endian bytes. Reading gives NotFound if the marker is absent,
+  // and InvalidArgument if it has another size.
+  absl::Status WriteIntegerMarker(std::string_view key, int64_t value);
+  absl::StatusOr<int64_t> ReadIntegerMarker(std::string_view key) const;
+
   const Manifest::Markers& markers() const { return manifest_.markers(); }
   const std::vector<SegmentName>& segments() const { return manifest_.segments(); }
 
@@ -124,18 +134,17 @@ class LogDb {
   absl::Status RemoveLeftovers(std::span<const std::string> names);
 
   // reading.cc. A position is one in segments().
-  absl::Status CheckRange(uint64_t begin, uint64_t end) const;
   uint64_t SegmentEnd(size_t position) const;
   absl::StatusOr<Segment*> OpenSegment(size_t position);
   absl::StatusOr<Segment*> SegmentToRead(size_t position);
   absl::StatusOr<bool> ReadSegment(size_t position, uint64_t& index, uint64_t end,
                                    EntryVisitor visit);
-  absl::StatusOr<Survey> Inspect(size_t position, bool unreadable_is_damaged = false);
   absl::StatusOr<std::optional<Identifier>> Identify(uint64_t index);
-  bool IsLost(uint64_t index) const;
-  absl::StatusOr<Identifier> PlaceLostEntry(uint64_t index, const Entry& entry);
   absl::Status ReportDamage(uint64_t index, const Sighting& sighting);
-  void ReplaceDamage(uint64_t begin, uint64_t end, std::span<const DamagedEntry> found = {});
+
+  // repair.cc
+  absl::StatusOr<Survey> Inspect(size_t position, bool unreadable_is_damaged = false);
+  absl::StatusOr<Identifier> PlaceLostEntry(uint64_t index, const Entry& entry);
 
   // log_db.cc
   Bounds CurrentBounds() const;
@@ -148,10 +157,10 @@ class LogDb {
   MarkerWriter marker_writer_;
   uint64_t next_index_;
   std::optional<Appender> appender_;
-  std::vector<std::unique_ptr<Segment>> open_segments_;  // The most recently used is last.
+  SegmentCache open_segments_;
   ReadBuffers buffers_;
   PlaceCache places_;
-  std::vector<DamagedEntry> damaged_;
+  DamageList damage_;
 };
 
 }  // namespace faultline::logdb

@@ -72,7 +72,7 @@ class MarkerCopy {
 
   std::string_view name_;
   std::unique_ptr<File> file_;
-  std::vector<char> buffer_;
+  ReadBuffer buffer_;
   std::optional<Window> window_;
   std::optional<FileHeader> header_;
   absl::Status error_;

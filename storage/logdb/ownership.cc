@@ -74,8 +74,7 @@ absl::Status CheckOpenSegment(const Segment& segment, ReadBuffers& buffers) {
   const uint64_t first = segment.name().first_index;
   const Sighting sighting = Cursor(segment, buffers, first, first + 1).Next();
   if (sighting.id) return absl::OkStatus();
-  FAULTLINE_RETURN_IF_ERROR(sighting.slot_error);
-  FAULTLINE_RETURN_IF_ERROR(sighting.record_error);
+  FAULTLINE_RETURN_IF_ERROR(sighting.read_error());
   return absl::DataLossError(
       fmt::format("{} and its index are missing, emptied or replaced, so the end of the log is "
                   "unknown",

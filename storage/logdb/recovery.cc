@@ -171,7 +171,7 @@ absl::Status LogDb::Recover(std::span<const std::string> names) {
   bounds.open_serial = 0;
   bounds.next_serial = std::max(bounds.next_serial, HighestSerial(names) + 1);
   manifest_.Apply({.bounds = bounds});
-  std::erase_if(open_segments_, [&](const auto& open) { return !manifest_.Holds(open->name()); });
+  open_segments_.Prune(manifest_);
   FAULTLINE_RETURN_IF_ERROR(marker_writer_.Compact(manifest_));
   FAULTLINE_RETURN_IF_ERROR(RemoveLeftovers(names));
   if (!newest.last || newest.end != next_index_ || segments().empty()) return absl::OkStatus();
@@ -197,8 +197,8 @@ absl::Status LogDb::CutAtFirstDamage() {
   for (size_t position = 0; position + 1 < segments().size(); ++position) {
     FAULTLINE_RETURN_IF_ERROR(Inspect(position).status());
   }
-  if (!damaged_.empty()) next_index_ = damaged_.front().index;
-  damaged_.clear();
+  if (!damaged().empty()) next_index_ = damaged().front().index;
+  damage_ = {};
   return absl::OkStatus();
 }
 

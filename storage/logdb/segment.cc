@@ -62,6 +62,30 @@ absl::Status Segment::DropCache() {
   return absl::OkStatus();
 }
 
+absl::Status Segment::WriteLogHeader() {
+  Writer bytes;
+  header_.Encode(FileKind::kLog, bytes);
+  return WriteAndSync(FileKind::kLog, 0, bytes);
+}
+
+absl::Status Segment::RewriteRecord(const Identifier& id, std::string_view payload) {
+  Writer bytes;
+  id.PutHeader(bytes);
+  bytes.PutRaw(payload);
+  return WriteAndSync(FileKind::kLog, id.offset, bytes);
+}
+
+absl::Status Segment::RewriteSlot(const Identifier& id) {
+  Writer bytes;
+  id.PutSlot(bytes);
+  return WriteAndSync(FileKind::kIndex, SlotOf(id.index), bytes);
+}
+
+absl::Status Segment::WriteAndSync(FileKind kind, uint64_t offset, const Writer& bytes) {
+  FAULTLINE_RETURN_IF_ERROR(Write(kind, offset, bytes.bytes()));
+  return Sync(kind);
+}
+
 absl::Status Segment::TrimAfter(const Identifier& last) {
   for (const FileKind kind : kFiles) {
     const uint64_t end = kind == FileKind::kLog ? last.end() : SlotOf(last.index + 1);

@@ -47,10 +47,17 @@ class Segment {
   absl::Status Sync(FileKind kind);
   absl::Status DropCache();
 
+  // Each of these writes, and then syncs.
+  absl::Status WriteLogHeader();
+  absl::Status RewriteRecord(const Identifier& id, std::string_view payload);
+  absl::Status RewriteSlot(const Identifier& id);
+
   // Frees the blocks after the entry. Nothing depends on this being durable.
   absl::Status TrimAfter(const Identifier& last);
 
  private:
+  absl::Status WriteAndSync(FileKind kind, uint64_t offset, const Writer& bytes);
+
   Directory& directory_;
   FileHeader header_;
   uint64_t seed_;

@@ -89,8 +89,7 @@ class Surveyor {
   absl::StatusOr<bool> IsPastTheEnd(const Sighting& sighting) {
     if (survey_.end < acknowledged_ || sighting.slot_intact || sighting.payload_intact)
       return false;
-    FAULTLINE_RETURN_IF_ERROR(sighting.slot_error);
-    FAULTLINE_RETURN_IF_ERROR(sighting.record_error);
+    FAULTLINE_RETURN_IF_ERROR(sighting.read_error());
     FAULTLINE_ASSIGN_OR_RETURN(const std::optional<uint64_t> later, cursor_.FindLaterBatch());
     if (later) acknowledged_ = *later;
     return !later;

@@ -21,8 +21,17 @@ size_t CountLeadingZeros(std::string_view bytes) {
 
 }  // namespace
 
+std::span<char> ReadBuffer::RoomFor(uint64_t offset, size_t count) {
+  constexpr size_t kLineBytes = 64;
+  if (size_ < count) {
+    bytes_ = std::make_unique_for_overwrite<char[]>(count + kLineBytes);
+    size_ = count;
+  }
+  return {bytes_.get() + (offset - reinterpret_cast<uintptr_t>(bytes_.get())) % kLineBytes, count};
+}
+
 Window::~Window() {
-  if (buffer_.size() > kWindowBytes) buffer_ = std::vector<char>();
+  if (buffer_.size() > kWindowBytes) buffer_ = {};
 }
 
 absl::StatusOr<std::string_view> Window::Fill(uint64_t offset, size_t size, uint64_t wanted) {
@@ -36,19 +45,19 @@ absl::StatusOr<std::string_view> Window::Fill(uint64_t offset, size_t size, uint
   if (!held_.empty()) return held_.substr(offset);
 
   // The buffer grows only as reads fill it, so that a small file costs little.
-  const size_t room = std::clamp(2 * buffer_.size(), kSmallReadBytes, kWindowBytes);
-  size_t asked = std::max<size_t>(size, std::min<uint64_t>(wanted, room));
-  if (buffer_.size() < asked) buffer_.resize(asked);
-  absl::StatusOr<size_t> count = file_->Read(offset, {buffer_.data(), asked});
-  if (!count.ok() && asked > size) {
+  const size_t most = std::clamp(2 * buffer_.size(), kSmallReadBytes, kWindowBytes);
+  std::span<char> room =
+      buffer_.RoomFor(offset, std::max<size_t>(size, std::min<uint64_t>(wanted, most)));
+  absl::StatusOr<size_t> count = file_->Read(offset, room);
+  if (!count.ok() && room.size() > size) {
     // The rest of the last sector comes along, or a search would fail again at each byte.
-    asked = std::min(asked, size + (-(offset + size) % kSmallestSectorBytes));
-    count = file_->Read(offset, {buffer_.data(), asked});
+    room = room.first(std::min(room.size(), size + (-(offset + size) % kSmallestSectorBytes)));
+    count = file_->Read(offset, room);
   }
   FAULTLINE_RETURN_IF_ERROR(count.status());
   start_ = offset;
-  held_ = {buffer_.data(), *count};
-  holds_end_ = *count < asked;
+  held_ = {room.data(), *count};
+  holds_end_ = *count < room.size();
   return held_;
 }
 

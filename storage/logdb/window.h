@@ -2,9 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
-#include <vector>
 
 #include "core/env/file_system.h"
 #include "storage/logdb/format.h"
@@ -14,10 +15,24 @@ namespace faultline::logdb {
 // No buffer is kept larger than this between calls, and no read goes further ahead.
 inline constexpr size_t kWindowBytes = size_t{256} << 10;
 
+// Memory for reads, which is kept from one to the next.
+class ReadBuffer {
+ public:
+  size_t size() const { return size_; }
+
+  // Room for bytes from this offset of a file. It lies across the processor's cache lines as they
+  // do, which makes them quicker to copy.
+  std::span<char> RoomFor(uint64_t offset, size_t count);
+
+ private:
+  std::unique_ptr<char[]> bytes_;
+  size_t size_ = 0;
+};
+
 // Reads a file through a borrowed buffer. A null file is empty. A view lasts until the next call.
 class Window {
  public:
-  Window(File* file, std::vector<char>& buffer, bool mapped = false)
+  Window(File* file, ReadBuffer& buffer, bool mapped = false)
       : file_(file), buffer_(buffer), mapped_(mapped) {}
   Window(const Window&) = delete;
   Window& operator=(const Window&) = delete;
@@ -42,7 +57,7 @@ class Window {
   absl::StatusOr<std::string_view> Fill(uint64_t offset, size_t size, uint64_t wanted);
 
   File* file_;
-  std::vector<char>& buffer_;
+  ReadBuffer& buffer_;
   bool mapped_;
   uint64_t start_ = 0;
   std::string_view held_;

@@ -87,7 +87,10 @@ class Descriptor {
 class PosixFile final : public File {
  public:
   PosixFile(Descriptor descriptor, std::string path)
-      : descriptor_(std::move(descriptor)), path_(std::move(path)) {}
+      : descriptor_(std::move(descriptor)), path_(std::move(path)) {
+    // Looking at the access time is a twentieth of a cached read. Only an owner may turn it off.
+    if (::fcntl(fd(), F_SETFL, O_NOATIME) == 0) flags_ = O_NOATIME;
+  }
   ~PosixFile() override { Unmap(); }
 
   absl::StatusOr<size_t> Read(uint64_t offset, std::span<char> out) override {
@@ -182,9 +185,9 @@ class PosixFile final : public File {
 
   // A filesystem may refuse the flag, or the write with it, and then the page cache has to do.
   absl::Status WriteDirectly(uint64_t offset, std::string_view blocks) {
-    ::fcntl(fd(), F_SETFL, O_DIRECT);
+    ::fcntl(fd(), F_SETFL, flags_ | O_DIRECT);
     const absl::Status status = Write(offset, blocks);
-    if (::fcntl(fd(), F_SETFL, 0) != 0) return Failure("write", path_);
+    if (::fcntl(fd(), F_SETFL, flags_) != 0) return Failure("write", path_);
     return absl::IsFailedPrecondition(status) ? Write(offset, blocks) : status;
   }
 
@@ -196,6 +199,7 @@ class PosixFile final : public File {
 
   Descriptor descriptor_;
   std::string path_;
+  int flags_ = 0;
   std::span<char> reservation_;
   std::string_view mapped_;  // The part of it that the file is known to fill.
   std::vector<Block> blocks_;

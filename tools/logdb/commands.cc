@@ -68,7 +68,7 @@ absl::Status Verify(FileSystem& files, const Arguments& arguments) {
 absl::Status Read(FileSystem& files, const Arguments& arguments) {
   FAULTLINE_ASSIGN_OR_RETURN(const auto db, OpenToRead(files, arguments.path));
   for (const std::optional<uint64_t>& index : {arguments.from, arguments.up_to, arguments.index}) {
-    if (index) FAULTLINE_RETURN_IF_ERROR(CheckHolds(*db, *index));
+    if (index) FAULTLINE_RETURN_IF_ERROR(db->CheckRange(*index, *index + 1));
   }
   uint64_t next = arguments.index.value_or(arguments.from.value_or(db->first_index()));
   const std::optional<uint64_t> last = arguments.index ? arguments.index : arguments.up_to;
@@ -121,11 +121,11 @@ absl::Status Truncate(FileSystem& files, const Arguments& arguments) {
   if (!arguments.from && !arguments.up_to)
     return absl::InvalidArgumentError("give --from or --up-to");
   FAULTLINE_ASSIGN_OR_RETURN(auto db, OpenToRead(files, arguments.path));
-  FAULTLINE_RETURN_IF_ERROR(CheckHolds(*db, arguments.from ? *arguments.from : *arguments.up_to));
+  const uint64_t index = arguments.from ? *arguments.from : *arguments.up_to;
+  FAULTLINE_RETURN_IF_ERROR(db->CheckRange(index, index + 1));
   db.reset();
   FAULTLINE_ASSIGN_OR_RETURN(db, LogDb::Open(files, arguments.path));
-  FAULTLINE_RETURN_IF_ERROR(arguments.from ? db->DeleteFrom(*arguments.from)
-                                           : db->DeleteUpTo(*arguments.up_to));
+  FAULTLINE_RETURN_IF_ERROR(arguments.from ? db->DeleteFrom(index) : db->DeleteUpTo(index));
   PrintHealth(*db, arguments, BoundsOf(*db));
   return absl::OkStatus();
 }

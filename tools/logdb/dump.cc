@@ -91,7 +91,7 @@ absl::Status DumpSlots(Window& window, const FileHeader& header, const Output& o
 absl::Status DumpFile(FileSystem& files, const std::filesystem::path& path, FileKind kind,
                       const Output& output) {
   FAULTLINE_ASSIGN_OR_RETURN(const std::unique_ptr<File> file, files.Open(path, OpenMode::kRead));
-  std::vector<char> buffer;
+  logdb::ReadBuffer buffer;
   Window window(file.get(), buffer);
   FAULTLINE_ASSIGN_OR_RETURN(const std::string_view bytes,
                              window.View(0, kFileHeaderBytes, kWindowBytes));

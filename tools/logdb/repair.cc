@@ -25,7 +25,7 @@ struct GivenEntry {
 
 // Reads what --index and --file give, and tries it on the store, which is open read-only.
 absl::StatusOr<GivenEntry> PlanRepair(LogDb& db, const Arguments& arguments, uint64_t index) {
-  FAULTLINE_RETURN_IF_ERROR(CheckHolds(db, index));
+  FAULTLINE_RETURN_IF_ERROR(db.CheckRange(index, index + 1));
   GivenEntry entry;
   FAULTLINE_ASSIGN_OR_RETURN(entry.payload, ReadPayloadFile(arguments.payload_files.front()));
   const absl::StatusOr<uint64_t> tag = db.ReadTag(index);

@@ -61,10 +61,4 @@ absl::Status CheckNoEntryIsDamaged(const LogDb& db) {
       db.damaged().size(), db.damaged().front().index));
 }
 
-absl::Status CheckHolds(const LogDb& db, uint64_t index) {
-  if (index >= db.first_index() && index < db.next_index()) return absl::OkStatus();
-  return absl::OutOfRangeError(fmt::format("entry {} is outside the log, which holds [{}, {})",
-                                           index, db.first_index(), db.next_index()));
-}
-
 }  // namespace faultline::logdb_tool

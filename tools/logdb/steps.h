@@ -23,6 +23,5 @@ Row BoundsOf(const LogDb& db);
 void PrintHealth(const LogDb& db, const Arguments& arguments, Row report);
 
 absl::Status CheckNoEntryIsDamaged(const LogDb& db);
-absl::Status CheckHolds(const LogDb& db, uint64_t index);
 
 }  // namespace faultline::logdb_tool

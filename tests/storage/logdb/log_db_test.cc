@@ -36,6 +36,16 @@ TEST_F(Calls, EntriesSpanSegmentsAndSurviveReopening) {
   EXPECT_THAT(db->findings(), IsEmpty());
 }
 
+TEST_F(Calls, BatchesThatGoPastThePageCacheMixWithThoseThatDoNot) {
+  options = {.uncached_bytes = 1000};
+  Reopen();
+  for (const uint64_t count : {40, 1, 40, 40, 1}) ASSERT_OK(AppendSamples(*db, count));
+  ExpectExactlySamples(*db, 1, 123);
+  Reopen();
+  ExpectExactlySamples(*db, 1, 123);
+  EXPECT_THAT(db->findings(), IsEmpty());
+}
+
 TEST_F(Calls, AVisitorCanStop) {
   AppendEach(10);
   std::vector<uint64_t> seen;
@@ -103,6 +113,18 @@ TEST_F(Calls, MarkersKeepTheirLastValueAndTheirFilesStaySmall) {
   EXPECT_EQ(db->ReadMarker("term"), "50");
   EXPECT_EQ(db->ReadMarker(binary), "");
   EXPECT_EQ(db->ReadMarker("vote"), std::nullopt);
+}
+
+TEST_F(Calls, AnIntegerMarkerIsEightLittleEndianBytes) {
+  EXPECT_CODE(db->ReadIntegerMarker("term").status(), kNotFound);
+  ASSERT_OK(db->WriteIntegerMarker("term", -2));
+  ASSERT_OK(SetMarker(*db, "short", "1234567"));
+  ASSERT_OK(SetMarker(*db, "long", "123456789"));
+  Reopen();
+  EXPECT_EQ(Must(db->ReadIntegerMarker("term")), -2);
+  EXPECT_EQ(db->ReadMarker("term"), "\xfe\xff\xff\xff\xff\xff\xff\xff");
+  EXPECT_CODE(db->ReadIntegerMarker("short").status(), kInvalidArgument);
+  EXPECT_CODE(db->ReadIntegerMarker("long").status(), kInvalidArgument);
 }
 
 TEST_F(Calls, MarkersCanBeSwappedThroughTheirOwnViews) {
