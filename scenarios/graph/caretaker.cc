@@ -1,5 +1,6 @@
 #include "scenarios/graph/caretaker.h"
 
+#include <array>
 #include <utility>
 
 #include <fmt/core.h>
@@ -36,6 +37,7 @@ void Caretaker::PlanOrders() {
   PlanOrder("splitting where a partition begins", {.kind = Kind::kSplit, .code = 0}, kOk);
   PlanOrder("splitting past the last code", {.kind = Kind::kSplit, .code = placement::kCodes},
             kInvalid);
+  PlanOrder("merging the first partition", {.kind = Kind::kMerge, .code = 0}, kInvalid);
   PlanOrder("retiring no store", {.kind = Kind::kRetire}, kInvalid);
   PlanOrder("moving no partition", {.kind = Kind::kMove, .store = stores_[0], .to = stores_[0]},
             kInvalid);
@@ -60,7 +62,11 @@ void Caretaker::PlanFreeze() {
   }
   PlanWrite("thawing the graph", {Action::kThaw, whole}, kOk);
   PlanGet("reading a thawed edge", key, kOk);
-  PlanWrite("deleting a thawed edge", {Action::kDelete, key}, kOk);
+  const std::array<std::vector<graph::Mutation>, 3> deletions = {
+      {{{Action::kDelete, key}},
+       graph::ClearTable(kCaretakersGraph, key.table),
+       graph::ClearGraph(kCaretakersGraph)}};
+  PlanBatch("deleting a thawed edge", random_.Pick(deletions), kOk);
   PlanGet("reading a deleted edge", key, kNotExist);
 }
 
@@ -70,9 +76,9 @@ void Caretaker::PlanOrder(std::string name, const placement::Order& order,
   chores_.push_back({std::move(name), call, expected});
 }
 
-void Caretaker::PlanWrite(std::string name, const graph::Mutation& mutation,
+void Caretaker::PlanBatch(std::string name, const std::vector<graph::Mutation>& batch,
                           graph::Outcome expected) {
-  const auto call = [this, mutation](auto done) { client_.Write({mutation}, std::move(done)); };
+  const auto call = [this, batch](auto done) { client_.Write(batch, std::move(done)); };
   chores_.push_back({std::move(name), call, expected});
 }
 

@@ -6,6 +6,7 @@
 #include <deque>
 #include <functional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "sim/run/context.h"
@@ -33,7 +34,11 @@ class Caretaker {
   void PlanOrders();
   void PlanFreeze();
   void PlanOrder(std::string name, const placement::Order& order, graph::Outcome expected);
-  void PlanWrite(std::string name, const graph::Mutation& mutation, graph::Outcome expected);
+  void PlanWrite(std::string name, const graph::Mutation& mutation, graph::Outcome expected) {
+    PlanBatch(std::move(name), {mutation}, expected);
+  }
+  void PlanBatch(std::string name, const std::vector<graph::Mutation>& batch,
+                 graph::Outcome expected);
   void PlanGet(std::string name, const graph::Key& key, graph::Outcome expected);
   void DoNext();
   void OnResult(const graph::Result& result);

@@ -55,7 +55,7 @@ void Split(sim::Firing& firing) {
   const graph::Code moved = ChosenCode(firing);
   const Partition* source = driver != nullptr ? driver->map().OwnerOf(moved) : nullptr;
   const size_t limit = firing.system<GraphSystem>().options().placement.partitions + kMostSplits;
-  if (source == nullptr || source->phase != placement::Phase::kServing ||
+  if (source == nullptr || source->reshaping() ||
       source->range.first == moved || driver->map().partitions.size() >= limit) {
     return;
   }
@@ -63,6 +63,18 @@ void Split(sim::Firing& firing) {
       static_cast<graph::Code>(firing.random().Between(source->range.first + 1, moved));
   Give(firing, {.kind = Order::Kind::kSplit, .code = code},
        fmt::format("partition {} at code {}", GroupNumber(source->id), code));
+}
+
+void Merge(sim::Firing& firing) {
+  const placement::Driver* driver = ActiveDriver(firing);
+  const Partition* chosen = driver != nullptr ? driver->map().OwnerOf(ChosenCode(firing)) : nullptr;
+  if (chosen == nullptr || chosen->reshaping()) return;
+  const graph::Code code = chosen->range.first > 0 ? chosen->range.first : chosen->range.end;
+  const Partition* source = driver->map().OwnerOf(code);
+  if (source == nullptr) return;
+  Give(firing, {.kind = Order::Kind::kMerge, .code = code},
+       fmt::format("partition {} into partition {}", GroupNumber(source->id),
+                   GroupNumber(driver->map().OwnerOf(code - 1)->id)));
 }
 
 void MoveShard(sim::Firing& firing) {
@@ -162,6 +174,8 @@ std::vector<sim::FaultKind> OperatorFaults(const sim::Key& budgeted) {
                       .fallback = whats, .swarm = whats, .words = whats};
   return {
       Operator("split", "A partition splits, and the key goes to the new one.", Split, {key}, "all"),
+      Operator("merge", "A partition joins the one before it. The first is joined by the second.",
+               Merge, {key}, "all"),
       Operator("move-shard", "A partition's shard on one of the targets moves to another store.",
                MoveShard, {key}, "all"),
       Operator("transfer-leader", "A partition's leader hands over to one of the targets.",

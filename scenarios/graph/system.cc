@@ -136,7 +136,7 @@ std::string GraphSystem::Lagging(std::span<const NodeId> healed) {
   const placement::Map& map = ServerOf(LeaderOf(placement::kDriverGroup))->driver()->map();
   std::string wrong = Unplaced(map);
   for (const placement::Partition& partition : map.partitions) {
-    if (wrong.empty()) wrong = Behind(partition.id, partition.voters);
+    if (wrong.empty() && !partition.merged()) wrong = Behind(partition.id, partition.voters);
   }
   return wrong;
 }
@@ -157,7 +157,7 @@ std::string GraphSystem::Unplaced(const placement::Map& map) const {
   const auto lost = [&](NodeId node) { return budget_.lost(node); };
   for (const placement::Partition& partition : map.partitions) {
     const std::string name = GroupName(partition.id);
-    if (partition.phase != placement::Phase::kServing) return name + " is still being split";
+    if (partition.reshaping()) return name + " is still being split or merged";
     if (partition.moving()) return name + " is still being moved";
     if (usable >= partition.voters.size() && std::ranges::any_of(partition.voters, lost)) {
       return name + " still counts on a store that is lost";
@@ -195,8 +195,8 @@ std::vector<std::string> GraphSystem::Status() {
   };
   describe(placement::kDriverGroup, options_.drivers);
   for (const placement::Partition& partition : LatestMap().partitions) {
-    const bool at_rest = partition.phase == placement::Phase::kServing && !partition.moving();
-    if (!at_rest || !Behind(partition.id, partition.voters).empty()) {
+    if (partition.merged()) continue;
+    if (!partition.at_rest() || !Behind(partition.id, partition.voters).empty()) {
       describe(partition.id, partition.voters);
     }
   }

@@ -81,6 +81,7 @@ void Client::Start(Call call, Done done) {
   call_ = std::move(call);
   done_ = std::move(done);
   result_ = {};
+  rerouted_ = false;
   const Outcome outcome = order_ ? Outcome::kOk : Validate(call_);
   if (outcome != Outcome::kOk) return EndPiece(outcome);
   Dispatch({.codes = placement::kAllCodes, .id = ++last_id_});
@@ -109,7 +110,7 @@ void Client::Dispatch(Piece piece) {
 void Client::DispatchPage(Piece piece) {
   if (scan_->midway()) {
     piece.partition = scan_->partition_;
-    return Send(piece, scan_->store_, scan_->NextCall());
+    return Send(piece, scan_->store_, std::nullopt);
   }
   const Route* route = routes_.OwnerOf(scan_->NextCode());
   if (route == nullptr) {
@@ -139,17 +140,19 @@ void Client::Attempt(Piece piece, const Route& route) {
   if (!piece.seen) piece.seen = route.writes;
   if (piece.partition != route.partition || piece.epoch != route.epoch) {
     if (piece.epoch != 0) kRecut.Hit();
+    rerouted_ |= piece.epoch != 0;
     piece.id = ++last_id_;
     piece.partition = route.partition;
     piece.epoch = route.epoch;
   }
-  Send(piece, only_store_ != NodeId::kNone ? only_store_ : route.leader, CallFor(piece));
+  Send(piece, only_store_ != NodeId::kNone ? only_store_ : route.leader,
+       piece.codes != route.codes ? std::optional(piece.codes) : std::nullopt);
 }
 
-void Client::Send(Piece piece, NodeId to, Call call) {
+void Client::Send(Piece piece, NodeId to, std::optional<CodeRange> part) {
   piece.asked = to;
   env_.network().Send(to, kRequestLabel,
-                      Encode(Request{piece.id, piece.partition, piece.epoch, std::move(call)}));
+                      Encode(Request{piece.id, piece.partition, piece.epoch, CallFor(piece), part}));
   Await(piece, options_.attempt_timeout);
 }
 
@@ -247,10 +250,26 @@ void Client::EndPiece(Outcome outcome) {
     scan_->cursor_ = 0;
   }
   if (result_.outcome == Outcome::kOk) result_.outcome = outcome;
-  if (!pieces_.empty()) return;
+  if (!pieces_.empty() || RepeatFreezing()) return;
   Done done = std::move(done_);
   Cancel();
   done(std::move(result_));
+}
+
+// A merged partition is frozen if either side was, and a split passes that on. So a side that a
+// thaw has yet to reach can freeze one that it has passed.
+bool Client::RepeatFreezing() {
+  auto* write = std::get_if<WriteCall>(&call_);
+  if (!std::exchange(rerouted_, false) || write == nullptr || result_.outcome != Outcome::kOk) {
+    return false;
+  }
+  std::erase_if(write->mutations, [](const Mutation& mutation) {
+    return mutation.action != Action::kFreeze && mutation.action != Action::kThaw;
+  });
+  if (write->mutations.empty()) return false;
+  write->number = ++writes_made_;
+  Dispatch({.codes = placement::kAllCodes, .id = ++last_id_});
+  return true;
 }
 
 Route* Client::RouteOf(const Piece& piece) {

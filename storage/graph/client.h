@@ -44,7 +44,7 @@ class Client final : public Process {
   // have the same seed.
   Client(Env& env, const ClientOptions& options, const std::vector<NodeId>& stores);
 
-  // All or nothing within each partition, and in order.
+  // In order, and all or nothing within each partition that the client knows of when it begins.
   void Write(std::vector<Mutation> batch, Done done);
 
   // Elements that have expired by `live_at` count as absent. Get says kNotExist for an absent row.
@@ -89,7 +89,7 @@ class Client final : public Process {
   void DispatchPage(Piece piece);
   Call CallFor(const Piece& piece) const;
   void Attempt(Piece piece, const Route& route);
-  void Send(Piece piece, NodeId to, Call call);
+  void Send(Piece piece, NodeId to, std::optional<CodeRange> part);
   void Await(Piece piece, Duration delay);
   Piece Take(PieceIterator piece);
 
@@ -98,6 +98,8 @@ class Client final : public Process {
   void OnRefusal(Piece piece, const Reply& reply);
   void OnRuling(NodeId from, const placement::OrderReply& reply);
   void EndPiece(Outcome outcome);
+  // Returns whether the call goes on, with its freezes and thaws alone.
+  bool RepeatFreezing();
   // Null unless it is still the route that the piece was sent by.
   Route* RouteOf(const Piece& piece);
 
@@ -114,6 +116,7 @@ class Client final : public Process {
   Scan* scan_ = nullptr;
   std::optional<placement::Order> order_;
   std::vector<Piece> pieces_;
+  bool rerouted_ = false;
   Result result_;
   Done done_;
 };

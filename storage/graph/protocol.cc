@@ -72,6 +72,18 @@ class Validator {
 
 }  // namespace
 
+std::vector<Mutation> ClearTable(GraphId graph, Table table) {
+  return {{Action::kDeletePrefix, {table, graph, kEveryOwner}}};
+}
+
+std::vector<Mutation> ClearGraph(GraphId graph) {
+  std::vector<Mutation> batch(kTableNames.size());
+  for (size_t table = 0; table < batch.size(); ++table) {
+    batch[table] = ClearTable(graph, static_cast<Table>(table)).front();
+  }
+  return batch;
+}
+
 std::string EncodeCount(uint64_t count) {
   Writer writer;
   writer.Put(count);

@@ -15,7 +15,7 @@
 namespace faultline::graph {
 
 // The first byte of a request or reply, which tells it from a store's other messages.
-inline constexpr uint8_t kWireVersion = 0x81;
+inline constexpr uint8_t kWireVersion = 0x82;
 inline constexpr std::string_view kRequestLabel = "request";
 inline constexpr std::string_view kReplyLabel = "reply";
 
@@ -51,6 +51,10 @@ struct Mutation {
   Key key;
   std::string value;
 };
+
+// Batches that delete every row of a graph, in one table or in all. The tables themselves remain.
+std::vector<Mutation> ClearTable(GraphId graph, Table table);
+std::vector<Mutation> ClearGraph(GraphId graph);
 
 // The value of a kAdd.
 std::string EncodeCount(uint64_t count);
@@ -126,13 +130,15 @@ using Call = std::variant<WriteCall, GetCall, ScanCall>;
 struct Request {
   bool operator==(const Request&) const = default;
   static auto Fields(auto& self) {
-    return std::tie(self.id, self.partition, self.epoch, self.call);
+    return std::tie(self.id, self.partition, self.epoch, self.call, self.part);
   }
 
   uint64_t id = 0;
   PartitionId partition = placement::kNoPartition;
   uint64_t epoch = 0;
   Call call;
+  // The codes that it is for, if a merge has given the partition more since the call was cut.
+  std::optional<CodeRange> part;
 };
 
 enum class Outcome : uint8_t {

@@ -31,6 +31,10 @@ const Partition* Map::FindPartition(PartitionId id) const {
   return place < partitions.size() ? &partitions[place] : nullptr;
 }
 
+Partition* Map::FindPartition(PartitionId id) {
+  return const_cast<Partition*>(std::as_const(*this).FindPartition(id));
+}
+
 const Partition* Map::OwnerOf(Code code) const {
   const auto owner = std::ranges::find_if(partitions, [&](const Partition& partition) {
     return partition.routed() && partition.range.Contains(code);
@@ -47,8 +51,7 @@ Health Map::health() const {
   if (partitions.empty()) return Health::kNotReady;
   const auto up = [&](NodeId node) { return StateOf(node) == StoreState::kUp; };
   const auto sound = [&](const Partition& partition) {
-    return partition.phase == Phase::kServing && !partition.moving() &&
-           std::ranges::all_of(partition.voters, up);
+    return partition.at_rest() && std::ranges::all_of(partition.voters, up);
   };
   return std::ranges::all_of(partitions, sound) ? Health::kHealthy : Health::kDegraded;
 }
@@ -56,10 +59,12 @@ Health Map::health() const {
 bool Map::WellFormed() const {
   uint32_t number = 0;
   return std::ranges::all_of(partitions, [&](const Partition& partition) {
-    return GroupNumber(partition.id) == ++number && !partition.range.empty() &&
-           raft::Configuration{.voters = partition.founders}.Valid() &&
+    if (GroupNumber(partition.id) != ++number) return false;
+    if (partition.merged()) return partition == Partition{.id = partition.id, .phase = Phase::kMerged};
+    const Partition* partner = FindPartition(partition.partner);
+    return !partition.range.empty() && raft::Configuration{.voters = partition.founders}.Valid() &&
            raft::Configuration{.voters = partition.voters}.Valid() &&
-           (partition.phase == Phase::kServing || FindPartition(partition.partner) != nullptr);
+           (!partition.reshaping() || (partner != nullptr && !partner->merged()));
   });
 }
 

@@ -68,14 +68,18 @@ struct Store {
   StoreState state = StoreState::kUnknown;
 };
 
-// A split takes its source through kPreparing, kHandingOver and kCleaning.
+// A split takes its source through kPreparing, kHandingOver and kCleaning. In a merge, the upper of
+// two neighbours is the source, and the lower is its heir.
 enum class Phase : uint8_t {
   kServing,
   kPreparing,    // The heir is electing its first leader.
   kHandingOver,  // The source is to fence itself, and serves nothing until the heir has its rows.
   kCleaning,     // Both serve, and the source is to delete what it gave away.
   kImporting,    // Of the heir, which no route names yet.
-  kLast = kImporting,
+  kYielding,     // A merge's source is to fence itself, and give up all its codes.
+  kAbsorbing,    // Its heir goes on serving while it copies the rows.
+  kMerged,       // For good. It has no range and no members, and only keeps its id from reuse.
+  kLast = kMerged,
 };
 
 struct Partition {
@@ -85,8 +89,11 @@ struct Partition {
                     self.revision, self.voters, self.joining, self.leaving, self.retiring);
   }
 
-  bool routed() const { return phase != Phase::kImporting; }
+  bool merged() const { return phase == Phase::kMerged; }
+  bool routed() const { return phase != Phase::kImporting && !merged(); }
+  bool reshaping() const { return phase != Phase::kServing && !merged(); }
   bool moving() const { return joining != NodeId::kNone || retiring != NodeId::kNone; }
+  bool at_rest() const { return !reshaping() && !moving(); }
   // Whether the store should have a shard of it.
   bool HostedBy(NodeId store) const {
     return store == joining || store == retiring || std::ranges::count(voters, store) > 0;
@@ -94,10 +101,10 @@ struct Partition {
 
   PartitionId id = kNoPartition;
   CodeRange range;
-  // 1 at allocation, and one more on both sides of each split.
+  // 1 at allocation, and higher whenever its range changes.
   uint64_t epoch = 0;
   Phase phase = Phase::kServing;
-  // The other side of a split that is under way.
+  // The other side of a split or merge that is under way.
   PartitionId partner = kNoPartition;
 
   std::vector<NodeId> founders;
@@ -123,15 +130,16 @@ struct Map {
   const Store* FindStore(NodeId node) const;
   Store* FindStore(NodeId node);
   const Partition* FindPartition(PartitionId id) const;
+  Partition* FindPartition(PartitionId id);
   const Partition* OwnerOf(Code code) const;
 
   StoreState StateOf(NodeId node) const;
 
-  // kHealthy when every shard is on a store that is up, and nothing is moving or splitting.
+  // kHealthy when every shard is on a store that is up, and nothing is moving or reshaping.
   Health health() const;
 
-  // What a decoded map must meet before use: its ids count from 1, and each names voters and a
-  // partner that there can be.
+  // What a decoded map must meet before use: its ids count from 1, and each that is not merged
+  // names voters and a partner that there can be.
   bool WellFormed() const;
 
   uint64_t version = 0;

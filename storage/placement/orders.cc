@@ -10,15 +10,26 @@ namespace faultline::placement {
 namespace {
 
 const Probe kSplitBegun("placement.split-begun", "The driver decided to create a split's heir.");
+const Probe kMergeBegun("placement.merge-begun",
+                        "The driver decided that a partition is to join its neighbour.");
+
+// Null if there is none. It may be an heir that is not yet routed.
+Partition* BeginningAt(Code code, Map& map) {
+  const auto found = std::ranges::find_if(map.partitions, [&](const Partition& each) {
+    return !each.merged() && each.range.first == code;
+  });
+  return found != map.partitions.end() ? &*found : nullptr;
+}
 
 Ruling Split(Code code, Map& map) {
-  const auto begins_there = [&](const Partition& each) { return each.range.first == code; };
-  if (std::ranges::any_of(map.partitions, begins_there)) return Ruling::kAccepted;
+  if (const Partition* there = BeginningAt(code, map)) {
+    return there->phase == Phase::kYielding ? Ruling::kBusy : Ruling::kAccepted;
+  }
   if (code >= kCodes || map.partitions.size() >= kMaxPartitions) return Ruling::kInvalid;
   const Partition* owner = map.OwnerOf(code);
   if (owner == nullptr || owner->phase != Phase::kServing) return Ruling::kBusy;
 
-  Partition& source = map.partitions[GroupNumber(owner->id) - 1];
+  Partition& source = *map.FindPartition(owner->id);
   source.phase = Phase::kPreparing;
   source.partner = static_cast<PartitionId>(map.partitions.size() + 1);
   Partition heir{.id = source.partner,
@@ -30,6 +41,21 @@ Ruling Split(Code code, Map& map) {
                  .voters = source.voters};
   map.partitions.push_back(std::move(heir));
   kSplitBegun.Hit();
+  return Ruling::kAccepted;
+}
+
+Ruling Merge(Code code, Map& map) {
+  if (code == 0 || code >= kCodes) return Ruling::kInvalid;
+  if (map.partitions.empty()) return Ruling::kBusy;
+  Partition* source = BeginningAt(code, map);
+  if (source == nullptr || source->phase == Phase::kYielding) return Ruling::kAccepted;
+  Partition& heir = *map.FindPartition(map.OwnerOf(code - 1)->id);
+  if (source->reshaping() || heir.reshaping()) return Ruling::kBusy;
+  source->phase = Phase::kYielding;
+  source->partner = heir.id;
+  heir.phase = Phase::kAbsorbing;
+  heir.partner = source->id;
+  kMergeBegun.Hit();
   return Ruling::kAccepted;
 }
 
@@ -71,6 +97,7 @@ Ruling Retire(Store* store, const Map& map) {
 }
 
 NodeId LeaderOf(const Partition& partition, const Survey& survey) {
+  if (partition.merged()) return NodeId::kNone;
   const auto term_of = [&](NodeId voter) {
     const ShardReport* report = survey.Find(voter, partition.id);
     return report != nullptr ? report->leads : raft::Term(0);
@@ -82,9 +109,6 @@ NodeId LeaderOf(const Partition& partition, const Survey& survey) {
 }  // namespace
 
 Ruling Obey(const Order& order, Map& next) {
-  const auto changing = [](const Partition& partition) {
-    return partition.moving() || partition.phase != Phase::kServing;
-  };
   switch (order.kind) {
     case Order::Kind::kSplit:
       return Split(order.code, next);
@@ -98,7 +122,9 @@ Ruling Obey(const Order& order, Map& next) {
       next.balancing = true;
       return Ruling::kAccepted;
     case Order::Kind::kBalanceLeaders:
-      return std::ranges::any_of(next.partitions, changing) ? Ruling::kBusy : Ruling::kAccepted;
+      return std::ranges::all_of(next.partitions, &Partition::at_rest) ? Ruling::kAccepted : Ruling::kBusy;
+    case Order::Kind::kMerge:
+      return Merge(order.code, next);
   }
   return Ruling::kInvalid;
 }

@@ -25,8 +25,8 @@ const Probe kFenceOrdered("placement.fence-ordered",
                           "The driver decided that the source of a split is to stop serving.");
 const Probe kPublished("placement.split-published", "The driver decided to route to an heir.");
 const Probe kSplitEnded("placement.split-ended", "The driver found the source of a split clean.");
-
-Partition& PartitionOf(Map& map, PartitionId id) { return map.partitions.at(GroupNumber(id) - 1); }
+const Probe kMergeEnded("placement.merge-ended",
+                        "The driver decided to route to a merge's heir, and to drop its source.");
 
 void RegisterStores(Map& map, const Survey& survey) {
   for (const auto& [node, sighting] : survey.stores) {
@@ -85,8 +85,8 @@ void Allocate(Map& map, const Survey& survey, const Options& options) {
 }
 
 void AdvanceSplit(Map& map, Partition& source, const Survey& survey) {
-  if (source.phase == Phase::kServing || source.phase == Phase::kImporting) return;
-  Partition& heir = PartitionOf(map, source.partner);
+  if (!source.reshaping()) return;
+  Partition& heir = *map.FindPartition(source.partner);
   const auto leads = [](const ShardReport& shard) { return shard.leads > raft::Term(0); };
   const auto owns = [](const ShardReport& shard) { return shard.epoch > 0; };
   const auto clean = [&](const ShardReport& shard) {
@@ -107,6 +107,19 @@ void AdvanceSplit(Map& map, Partition& source, const Survey& survey) {
     source.phase = Phase::kServing;
     source.partner = kNoPartition;
   }
+}
+
+void AdvanceMerge(Map& map, Partition& heir, const Survey& survey) {
+  const auto absorbed = [&](const ShardReport& shard) { return shard.epoch > heir.epoch; };
+  if (heir.phase != Phase::kAbsorbing || !survey.AnyVoter(heir, absorbed)) return;
+  kMergeEnded.Hit();
+  Partition& source = *map.FindPartition(heir.partner);
+  heir.range.end = source.range.end;
+  // The source's fence began an epoch too.
+  heir.epoch = std::max(heir.epoch, source.epoch + 1) + 1;
+  heir.phase = Phase::kServing;
+  heir.partner = kNoPartition;
+  source = {.id = source.id, .phase = Phase::kMerged};
 }
 
 // It has applied the entry that names it, and can no longer obey an older map that does not.
@@ -163,6 +176,7 @@ class Mover {
 
   // Returns whether the partition is on a store with two shards more than another.
   bool Even(const Partition& partition) {
+    if (partition.merged()) return false;
     const NodeId to = EmptiestFor(partition);
     const NodeId from = std::ranges::max(partition.voters, {}, [&](NodeId voter) {
       return loads_.contains(voter) ? loads_[voter] : 0;
@@ -219,7 +233,7 @@ void StartMoves(Map& map, const Survey& survey, const Options& options) {
 }  // namespace
 
 void BeginMove(Map& next, PartitionId id, NodeId from, NodeId to) {
-  Partition& partition = PartitionOf(next, id);
+  Partition& partition = *next.FindPartition(id);
   partition.leaving = from;
   partition.joining = to;
   partition.revision = next.version;
@@ -232,6 +246,7 @@ void Patrol(Map& next, const Survey& survey, const Options& options) {
   if (next.partitions.empty()) Allocate(next, survey, options);
   for (Partition& partition : next.partitions) {
     AdvanceSplit(next, partition, survey);
+    AdvanceMerge(next, partition, survey);
     AdvanceMove(next, partition, survey);
   }
   StartMoves(next, survey, options);

@@ -7,7 +7,7 @@
 namespace faultline::placement {
 
 // Makes every change that the reports call for: to the states of stores, the first allocation, the
-// next step of each split and move, and new moves. `next` already has its new version.
+// next step of each split, merge and move, and new moves. `next` already has its new version.
 void Patrol(Map& next, const Survey& survey, const Options& options);
 
 void BeginMove(Map& next, PartitionId id, NodeId from, NodeId to);

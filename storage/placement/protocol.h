@@ -84,7 +84,8 @@ struct Order {
     kRetire,    // `store` is to be drained, and then be a tombstone.
     kBalanceShards,
     kBalanceLeaders,
-    kLast = kBalanceLeaders,
+    kMerge,  // No partition is to begin at `code`: the one that does joins the one before it.
+    kLast = kMerge,
   };
 
   bool operator==(const Order&) const = default;
@@ -102,7 +103,7 @@ struct Order {
 enum class Ruling : uint8_t {
   kAccepted,  // The driver will see it through.
   kInvalid,
-  kBusy,  // With another change, or with a split or move that is in the way.
+  kBusy,  // With another change, or with a split, merge or move that is in the way.
   kNotLeader,
   kLast = kNotLeader,
 };

@@ -80,6 +80,16 @@ struct Write {
   WriteCall call;
 };
 
+// A write that its client cut by the routes from before a merge, so that it is for some of the
+// partition's codes. The rest of its batch may come, or have come, under the same number.
+struct PartialWrite {
+  bool operator==(const PartialWrite&) const = default;
+  static auto Fields(auto& self) { return std::tie(self.codes, self.write); }
+
+  CodeRange codes;
+  Write write;
+};
+
 // Deletes those of the elements that are still expired at the time that the leader read.
 struct Expire {
   bool operator==(const Expire&) const = default;
@@ -97,7 +107,7 @@ struct Found {
   CodeRange range;
 };
 
-// Ends the epoch, and gives up the codes from `at` on.
+// Ends the epoch, and gives up the codes from `at` on. For a merge, that is all of them.
 struct Fence {
   bool operator==(const Fence&) const = default;
   static auto Fields(auto& self) { return std::tie(self.epoch, self.heir, self.at); }
@@ -122,6 +132,16 @@ struct Import {
   Estate estate;
 };
 
+// As Import, for an heir that has a range already, which ends where the bequest begins. The last of
+// these ends its epoch.
+struct Absorb {
+  bool operator==(const Absorb&) const = default;
+  static auto Fields(auto& self) { return std::tie(self.epoch, self.import); }
+
+  uint64_t epoch = 0;
+  Import import;
+};
+
 // Deletes some more of what the heir now owns.
 struct Clean {
   bool operator==(const Clean&) const = default;
@@ -132,6 +152,6 @@ struct Clean {
 };
 
 // A command's place in this list is its type in the log.
-using Command = std::variant<Write, Expire, Found, Aim, Fence, Import, Clean>;
+using Command = std::variant<Write, Expire, Found, Aim, Fence, Import, Clean, Absorb, PartialWrite>;
 
 }  // namespace faultline::graph

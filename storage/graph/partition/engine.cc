@@ -19,7 +19,8 @@ const Probe kUnusable("graph.database-unusable",
 const Probe kDamageMet("graph.database-damaged", "A running shard met damage in its database.");
 
 bool AsksForCompaction(const Command& command) {
-  const Write* write = std::get_if<Write>(&command);
+  const auto* part = std::get_if<PartialWrite>(&command);
+  const Write* write = part != nullptr ? &part->write : std::get_if<Write>(&command);
   return write != nullptr &&
          std::ranges::count(write->call.mutations, Action::kCompact, &Mutation::action) > 0;
 }

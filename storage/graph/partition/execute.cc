@@ -14,36 +14,26 @@ const Probe kWriteFenced("graph.write-fenced",
                          "A write was in the log, and was refused there for its epoch.");
 const Probe kExpired("graph.element-expired", "A replica deleted an element that had expired.");
 const Probe kFenced("graph.split-fenced",
-                    "A replica of a split's source gave up part of its range.");
+                    "A replica of a split's or a merge's source gave up codes.");
 const Probe kImported("graph.rows-imported", "A replica of a split's heir took in some rows.");
 const Probe kInherited("graph.split-inherited", "A replica of a split's heir became the owner.");
 const Probe kCleaned("graph.rows-cleaned",
                      "A replica of a split's source deleted rows it gave up.");
+const Probe kAbsorbed("graph.rows-absorbed", "A replica took in some of its neighbour's rows.");
+const Probe kMerged("graph.merge-applied", "A replica became the owner of its neighbour's range.");
+const Probe kPartialWrite("graph.partial-write",
+                          "A write that was cut for two partitions reached them as one.");
 
 class Executor {
  public:
   Executor(Status& status, Transaction& changes)
-      : own_(status.descriptor), estate_(status.estate), changes_(changes) {}
+      : status_(status), own_(status.descriptor), estate_(status.estate), changes_(changes) {}
 
-  absl::StatusOr<Outcome> operator()(const Write& write) {
-    const auto owned = [&](const Mutation& each) { return each.key.codes().Overlaps(own_.range); };
-    if (write.epoch != own_.epoch || !std::ranges::all_of(write.call.mutations, owned)) {
-      kWriteFenced.Hit();
-      return Outcome::kNotLocal;
-    }
-    FAULTLINE_ASSIGN_OR_RETURN(const auto recalled, Recall(write.call, estate_, changes_));
-    if (recalled) return *recalled;
-    const std::vector<GraphId> frozen = estate_.frozen;
-    Outcome outcome = Outcome::kOk;
-    for (const Mutation& mutation : write.call.mutations) {
-      FAULTLINE_ASSIGN_OR_RETURN(outcome, Mutate(mutation));
-      if (outcome == Outcome::kOk) continue;
-      changes_.Discard();
-      estate_.frozen = frozen;
-      break;
-    }
-    FAULTLINE_RETURN_IF_ERROR(Remember(write, outcome, estate_, changes_));
-    return outcome;
+  absl::StatusOr<Outcome> operator()(const Write& write) { return WriteTo(own_.range, write); }
+
+  absl::StatusOr<Outcome> operator()(const PartialWrite& part) {
+    kPartialWrite.Hit();
+    return WriteTo(part.codes.Within(own_.range), part.write);
   }
 
   absl::StatusOr<Outcome> operator()(const Expire& expire) {
@@ -94,6 +84,27 @@ class Executor {
     return Outcome::kOk;
   }
 
+  absl::StatusOr<Outcome> operator()(const Absorb& absorb) {
+    const Import& import = absorb.import;
+    if (absorb.epoch != own_.epoch || import.range.first != own_.range.end ||
+        import.after != own_.position) {
+      return Outcome::kNotLocal;
+    }
+    kAbsorbed.Hit();
+    for (const Row& row : import.rows) {
+      changes_.Put(IsSession(row.key) ? SetAside(row.key) : row.key, row.value);
+    }
+    if (!import.rows.empty()) own_.position = import.rows.back().key;
+    if (!import.last) return Outcome::kOk;
+    kMerged.Hit();
+    FAULTLINE_RETURN_IF_ERROR(JoinSessions(import, status_, changes_));
+    for (const GraphId graph : import.estate.frozen) SetFrozen(graph, true);
+    own_ = {.epoch = std::max(own_.epoch, import.epoch) + 1,
+            .range = {own_.range.first, import.range.end},
+            .aim = own_.aim};
+    return Outcome::kOk;
+  }
+
   absl::StatusOr<Outcome> operator()(const Clean& clean) {
     if (own_.heir == placement::kNoPartition || clean.heir != own_.heir) return Outcome::kNotLocal;
     Rows given = Where(AllRows(changes_.before(), own_.position), [this](const Row& row) {
@@ -111,12 +122,33 @@ class Executor {
   }
 
  private:
-  absl::StatusOr<Outcome> Mutate(const Mutation& mutation) {
+  absl::StatusOr<Outcome> WriteTo(CodeRange codes, const Write& write) {
+    const auto owned = [&](const Mutation& each) { return each.key.codes().Overlaps(codes); };
+    if (write.epoch != own_.epoch || !std::ranges::all_of(write.call.mutations, owned)) {
+      kWriteFenced.Hit();
+      return Outcome::kNotLocal;
+    }
+    FAULTLINE_ASSIGN_OR_RETURN(const auto recalled, Recall(write.call, codes, status_, changes_));
+    if (recalled) return *recalled;
+    const std::vector<GraphId> frozen = estate_.frozen;
+    Outcome outcome = Outcome::kOk;
+    for (const Mutation& mutation : write.call.mutations) {
+      FAULTLINE_ASSIGN_OR_RETURN(outcome, Mutate(codes, mutation));
+      if (outcome == Outcome::kOk) continue;
+      changes_.Discard();
+      estate_.frozen = frozen;
+      break;
+    }
+    FAULTLINE_RETURN_IF_ERROR(Remember(write, codes, outcome, status_, changes_));
+    return outcome;
+  }
+
+  absl::StatusOr<Outcome> Mutate(CodeRange codes, const Mutation& mutation) {
     const Key& key = mutation.key;
     const bool changes_rows =
         mutation.action < Action::kFreeze && mutation.action != Action::kExpect;
     if (changes_rows && std::ranges::count(estate_.frozen, key.graph) > 0) return Outcome::kExcess;
-    Selection doomed{key.table, key.graph, key.codes().Within(own_.range)};
+    Selection doomed{key.table, key.graph, key.codes().Within(codes)};
     switch (mutation.action) {
       case Action::kPut:
         changes_.Put(key, mutation.value);
@@ -140,8 +172,7 @@ class Executor {
         break;
       case Action::kFreeze:
       case Action::kThaw:
-        std::erase(estate_.frozen, key.graph);
-        if (mutation.action == Action::kFreeze) estate_.frozen.push_back(key.graph);
+        SetFrozen(key.graph, mutation.action == Action::kFreeze);
         break;
       case Action::kCompact:
         break;
@@ -167,6 +198,12 @@ class Executor {
     return Outcome::kOk;
   }
 
+  void SetFrozen(GraphId graph, bool frozen) {
+    std::erase(estate_.frozen, graph);
+    if (frozen) estate_.frozen.push_back(graph);
+  }
+
+  Status& status_;
   Descriptor& own_;
   Estate& estate_;
   Transaction& changes_;

@@ -1,5 +1,5 @@
-// The latest write of each client, as rows of kReservedGraph. They make a retry apply once, and a
-// split copies them to the heir, so that holds wherever the retry lands.
+// The latest write of each client, as rows of kReservedGraph. They make a retry apply once, and go
+// with the rows in a split or a merge, so that holds wherever the retry lands.
 #pragma once
 
 #include <optional>
@@ -11,11 +11,18 @@ namespace faultline::graph {
 
 bool IsSession(const Key& key);
 
-// The answer, unless the write is new and must be carried out.
-absl::StatusOr<std::optional<Outcome>> Recall(const WriteCall& call, const Estate& estate,
-                                              Transaction& changes);
+// The answer, unless the write is new to these codes and must be carried out.
+absl::StatusOr<std::optional<Outcome>> Recall(const WriteCall& call, CodeRange codes,
+                                              const Status& status, Transaction& changes);
 
 // Counts the write. Beyond its `max_sessions`, the half that have been idle longest are forgotten.
-absl::Status Remember(const Write& write, Outcome outcome, Estate& estate, Transaction& changes);
+absl::Status Remember(const Write& write, CodeRange codes, Outcome outcome, Status& status,
+                      Transaction& changes);
+
+// Where a neighbour's session waits while its rows come in.
+Key SetAside(Key session);
+// Makes each client's two sessions one. `last` is the neighbour's last page, and `status` does not
+// yet have its range.
+absl::Status JoinSessions(const Import& last, Status& status, Transaction& changes);
 
 }  // namespace faultline::graph

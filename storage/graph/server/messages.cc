@@ -51,7 +51,7 @@ void Server::OnPeerMessage(NodeId from, PeerMessage message) {
   } else if (const auto* request = std::get_if<ExportRequest>(&message)) {
     if (Shard* source = shard(request->source)) source->OnExportRequest(from, *request);
   } else if (auto* rows = std::get_if<Export>(&message)) {
-    if (Shard* heir = shard(rows->heir)) heir->steward().OnExport(std::move(rows->import));
+    if (Shard* heir = shard(rows->heir)) heir->steward().OnExport(std::move(*rows));
   }
 }
 

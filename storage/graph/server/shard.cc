@@ -37,6 +37,12 @@ absl::Status PurgeShard(FileSystem& files, PartitionId id) {
   return rocks::RemoveDirectory(files, directory + "/snapshots");
 }
 
+absl::Status EraseShard(FileSystem& files, PartitionId id) {
+  FAULTLINE_RETURN_IF_ERROR(PurgeShard(files, id));
+  FAULTLINE_RETURN_IF_ERROR(rocks::RemoveDirectory(files, ShardDirectory(id) + "/log"));
+  return rocks::RemoveDirectory(files, ShardDirectory(id));
+}
+
 Shard::Shard(const Host& host, const placement::Partition& partition)
     : host_(host),
       id_(partition.id),
@@ -70,7 +76,7 @@ void Shard::Close(Task closed) {
 
 void Shard::Tick() {
   if (replica_) replica_->Tick();
-  // Raft notices neither a disk that hangs while there is nothing to write, nor that a split's
+  // Raft notices neither a disk that hangs while there is nothing to write, nor that an heir's
   // source is out of this node's reach.
   const Duration patience = kStallPatience * host_.options.replica.raft.election_timeout;
   if (steward_.TakeStall(patience) || machine_.Stall() >= patience) HandOver(NodeId::kNone);
@@ -96,7 +102,7 @@ void Shard::OnExportRequest(NodeId from, const ExportRequest& request) {
                [this, from, heir = request.heir](std::optional<Import> import) {
                  if (!import) return;
                  host_.transport.Send(from, kExportLabel,
-                                      EncodePeerMessage(Export{heir, *std::move(import)}));
+                                      EncodePeerMessage(Export{id_, heir, *std::move(import)}));
                });
 }
 

@@ -17,6 +17,8 @@ std::string ShardDirectory(PartitionId id);
 // Blocks. Removes the databases and snapshots of a shard that is not open. Its log and vote stay:
 // the store may join the group again, and a member that has forgotten its promises is unsafe.
 absl::Status PurgeShard(FileSystem& files, PartitionId id);
+// Blocks. Removes those too, for a group that has ended.
+absl::Status EraseShard(FileSystem& files, PartitionId id);
 
 class Shard final : private replica::RequestHandler, private Machine::Owner {
  public:

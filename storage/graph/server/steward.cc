@@ -4,7 +4,6 @@
 
 #include "core/env/instrumentation.h"
 #include "core/env/record.h"
-#include "storage/graph/server/transport.h"
 
 namespace faultline::graph {
 namespace {
@@ -48,6 +47,9 @@ std::optional<Command> Steward::NextCommand() const {
   if (wanted_.phase == Phase::kHandingOver && own.epoch == wanted_.epoch) {
     return Fence{own.epoch, partner_.id, partner_.range.first};
   }
+  if (wanted_.phase == Phase::kYielding && own.epoch == wanted_.epoch) {
+    return Fence{own.epoch, partner_.id, own.range.first};
+  }
   if (wanted_.phase == Phase::kCleaning && own.heir == partner_.id) {
     return Clean{own.heir, parts_.options.rows_per_entry};
   }
@@ -66,7 +68,9 @@ bool Steward::Settled() const {
 }
 
 bool Steward::Importing() const {
-  return wanted_.phase == Phase::kImporting && parts_.machine.descriptor().epoch == 0;
+  const uint64_t epoch = parts_.machine.descriptor().epoch;
+  return (wanted_.phase == Phase::kImporting && epoch == 0) ||
+         (wanted_.phase == Phase::kAbsorbing && epoch == wanted_.epoch);
 }
 
 void Steward::AskForExport() {
@@ -77,16 +81,17 @@ void Steward::AskForExport() {
   parts_.transport.Send(store, kExportRequestLabel, EncodePeerMessage(request));
 }
 
-void Steward::OnExport(Import import) {
-  if (!busy_ || proposing_ || !Importing() ||
-      import.after != parts_.machine.descriptor().position) {
+void Steward::OnExport(Export rows) {
+  if (!busy_ || proposing_ || !Importing() || rows.source != partner_.id ||
+      rows.import.after != parts_.machine.descriptor().position) {
     return;
   }
   // The same store is asked for the next rows, as soon as these are in.
   ask_again_at_ = Instant::min();
   --export_turn_;
   imported_at_ = parts_.now();
-  Propose(std::move(import));
+  if (wanted_.phase == Phase::kImporting) return Propose(std::move(rows.import));
+  Propose(Absorb{wanted_.epoch, std::move(rows.import)});
 }
 
 bool Steward::Offer(const Command& command, raft::Token token) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "storage/graph/server/shard_parts.h"
+#include "storage/graph/server/transport.h"
 #include "storage/placement/map.h"
 
 namespace faultline::graph {
@@ -15,7 +16,7 @@ class Steward {
   explicit Steward(const ShardParts& parts);
 
   void OnMap(const placement::Map& map);
-  void OnExport(Import import);
+  void OnExport(Export rows);
   void OnProposalEnded() { proposing_ = false; }
 
   // Takes the next step, if it leads.
@@ -42,7 +43,7 @@ class Steward {
 
   const ShardParts parts_;
   placement::Partition wanted_;
-  // The other side of a split.
+  // The other side of a split or a merge.
   placement::Partition partner_;
   bool busy_ = false;
   bool proposing_ = false;

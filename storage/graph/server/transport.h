@@ -16,7 +16,7 @@
 
 namespace faultline::graph {
 
-inline constexpr uint8_t kPeerWireVersion = 0xc1;
+inline constexpr uint8_t kPeerWireVersion = 0xc2;
 inline constexpr std::string_view kExportRequestLabel = "export-request";
 inline constexpr std::string_view kExportLabel = "export";
 
@@ -27,7 +27,7 @@ struct Bundle {
   std::vector<std::string> messages;
 };
 
-// From the leader of a split's heir to any shard of its source.
+// From the leader of an heir to any shard of its source.
 struct ExportRequest {
   static auto Fields(auto& self) { return std::tie(self.source, self.heir, self.after); }
 
@@ -37,8 +37,9 @@ struct ExportRequest {
 };
 
 struct Export {
-  static auto Fields(auto& self) { return std::tie(self.heir, self.import); }
+  static auto Fields(auto& self) { return std::tie(self.source, self.heir, self.import); }
 
+  PartitionId source = placement::kNoPartition;
   PartitionId heir = placement::kNoPartition;
   Import import;
 };

@@ -74,6 +74,47 @@ TEST(GraphCluster, AFrozenGraphRefusesWritesEvenAfterASplit) {
   EXPECT_EQ(rig.Write(People(1)), Outcome::kOk);
 }
 
+TEST(GraphCluster, AMergeKeepsEveryRowAndLeavesNoFileOfItsSource) {
+  ClusterRig rig(3, {.placement = {.partitions = 2}, .rows_per_entry = 7});
+  ASSERT_EQ(rig.Write(People(20)), Outcome::kOk);
+  const Order merge{.kind = Order::Kind::kMerge, .code = 32'768};
+  for (int twice = 0; twice < 2; ++twice) {
+    ASSERT_EQ(rig.Administer(merge), Outcome::kOk);
+    rig.Sleep(2s);
+  }
+  EXPECT_EQ(rig.store(1).map().OwnerOf(32'768)->range, placement::kAllCodes);
+  EXPECT_EQ(rig.store(1).map().health(), placement::Health::kHealthy);
+  EXPECT_THAT(rig.cluster.server(ServerId(1)).disk().Paths(),
+              testing::Not(testing::Contains(testing::HasSubstr("partition-2"))));
+  // The client still has the two old routes.
+  const std::vector<Mutation> people = People(30);
+  ASSERT_EQ(rig.Write({people.begin() + 20, people.end()}), Outcome::kOk);
+  EXPECT_EQ(Names(rig, Scan(kPeople)).size(), 30);
+  EXPECT_EQ(rig.Administer({.kind = Order::Kind::kBalanceLeaders}), Outcome::kOk);
+  ASSERT_EQ(rig.Write(ClearTable(1, Table::kVertex)), Outcome::kOk);
+  EXPECT_THAT(Names(rig, Scan(kPeople)), testing::IsEmpty());
+}
+
+TEST(GraphCluster, AThawThatAMergeAndASplitOvertakeStillThawsBothSides) {
+  ClusterRig rig(1, {.placement = {.partitions = 2, .min_stores = 1}});
+  const Key everywhere{.graph = 1, .code = kEveryOwner};
+  ASSERT_EQ(rig.Write({{Action::kFreeze, everywhere}}), Outcome::kOk);
+  // The lower side's piece is sent first. All the others are lost, until there is a third partition.
+  int requests = 0;
+  rig.cluster.fabric().AddFilter({.matches = [&](const sim::Envelope& message) {
+    return message.label == kRequestLabel && ++requests > 1 &&
+           rig.store(1).map().OwnerOf(32'768)->id != PartitionId{3};
+  }});
+  for (const auto& [kind, delay] : {std::pair(Order::Kind::kMerge, 1s), {Order::Kind::kSplit, 3s}}) {
+    rig.cluster.server(ServerId(1)).clock().After(delay, [&rig, order = Order{kind, 32'768}] {
+      EXPECT_EQ(rig.store(1).driver()->Submit(order), placement::Ruling::kAccepted);
+    });
+  }
+  ASSERT_EQ(rig.Write({{Action::kThaw, everywhere}}), Outcome::kOk);
+  EXPECT_EQ(rig.Write(People(10)), Outcome::kOk);
+  rig.cluster.Shutdown();
+}
+
 TEST(GraphCluster, AnInterruptedScanResumesAcrossASplitWithoutGapsOrRepeats) {
   ClusterRig rig(3, {.placement = {.partitions = 1}, .cursor_lifetime = 1s, .rows_per_entry = 7});
   ASSERT_EQ(rig.Write(People(30)), Outcome::kOk);

@@ -193,6 +193,66 @@ TEST_F(Engines, ASplitHandsOverRowsAndSessionsOnce) {
     EXPECT_EQ(piece.find("high"), std::string::npos);
 }
 
+// Two neighbours, which meet at code 30,000.
+class Merges : public testing::Test {
+ protected:
+  Merges() {
+    lower.Apply(Found{kLower});
+    upper.Apply(Found{kUpper});
+  }
+
+  void Merge(size_t page_rows) {
+    upper.Apply(Fence{1, PartitionId{1}, kUpper.first});
+    while (lower.status().descriptor.epoch == 1) {
+      const auto after = lower.status().descriptor.position;
+      const Absorb absorb{1, *Must(upper.engine->Export(PartitionId{1}, after, page_rows))};
+      ASSERT_EQ(lower.Apply(absorb), Outcome::kOk);
+      ASSERT_EQ(lower.Apply(absorb), Outcome::kNotLocal);
+    }
+  }
+  static Write Append(uint64_t epoch, uint64_t session, const Key& key, uint64_t limit = 100) {
+    return {epoch, limit, {session, 1, 0, {{Action::kAppend, key, std::to_string(session)}}}};
+  }
+
+  static constexpr CodeRange kLower{0, 30'000};
+  static constexpr CodeRange kUpper{30'000, placement::kCodes};
+  const Key low{Table::kTask, 1, 10, "low"};
+  const Key high{Table::kTask, 1, 60'000, "high"};
+  EngineRig lower;
+  EngineRig upper;
+};
+
+TEST_F(Merges, EachSideOfABatchAppliesOnceWhicheverHadArrived) {
+  for (const uint64_t session : {1, 3}) lower.Apply(Append(1, session, low));
+  for (const uint64_t session : {2, 3}) upper.Apply(Append(1, session, high));
+  Merge(2);
+  EXPECT_EQ(lower.status().descriptor, (Descriptor{3, placement::kAllCodes}));
+  EXPECT_EQ(lower.status().estate, (Estate{.writes = 2, .sessions = 3}));
+  for (const uint64_t session : {1, 2, 3, 4, 4}) {
+    EXPECT_EQ(lower.Apply(PartialWrite{kLower, Append(3, session, low)}), Outcome::kOk);
+    EXPECT_EQ(lower.Apply(PartialWrite{kUpper, Append(3, session, high)}), Outcome::kOk);
+  }
+  EXPECT_EQ(lower.Get(low), "1324");
+  EXPECT_EQ(lower.Get(high), "2314");
+}
+
+TEST_F(Merges, WhatOneSideHadForgottenIsNotTakenForNew) {
+  lower.Apply(Append(1, 1, low));
+  for (const uint64_t session : {1, 2, 3}) upper.Apply(Append(1, session, high, 2));
+  Merge(100);
+  EXPECT_EQ(lower.Apply(PartialWrite{kUpper, Append(3, 1, high)}), Outcome::kSessionExpired);
+  EXPECT_EQ(lower.Get(high), "123");
+}
+
+TEST_F(Merges, APartOfABatchDeletesOnlyWithinItsCodesAndEitherSideFreezes) {
+  lower.Mutate({PutOf(low, "a")});
+  upper.Mutate({PutOf(high, "b"), {Action::kFreeze, {.graph = 2, .code = kEveryOwner}}});
+  Merge(1);
+  lower.Apply(PartialWrite{kUpper, {3, 100, {2, 1, 0, ClearGraph(1)}}});
+  EXPECT_EQ(lower.Get(low) + lower.Get(high), "a");
+  EXPECT_THAT(lower.status().estate.frozen, testing::ElementsAre(2));
+}
+
 TEST_F(Engines, NothingSurvivesButByAFlushAndASnapshotMakesOne) {
   Mutate({PutOf(low, "a")});
   Must(Snapshot());

@@ -128,6 +128,28 @@ TEST(Placement, ARetiredStoreIsDrainedAndNeverReturns) {
   EXPECT_EQ(planner.Give({.kind = Order::Kind::kActivate, .store = ServerId(1)}), Ruling::kInvalid);
 }
 
+TEST(Placement, AMergeHoldsBothSidesUntilItsHeirHasANewEpoch) {
+  Planner planner(3, {.partitions = 3});
+  const auto give = [&](Order::Kind kind, Code code) { return planner.Give({kind, code}); };
+  EXPECT_EQ(give(Order::Kind::kMerge, 0), Ruling::kInvalid);
+  for (int twice = 0; twice < 2; ++twice) {
+    EXPECT_EQ(give(Order::Kind::kMerge, 21'845), Ruling::kAccepted);
+  }
+  planner.Settle();
+  EXPECT_EQ(give(Order::Kind::kMerge, 43'690), Ruling::kBusy);
+  EXPECT_EQ(give(Order::Kind::kSplit, 1), Ruling::kBusy);
+  EXPECT_EQ(give(Order::Kind::kSplit, 21'845), Ruling::kBusy);
+
+  planner.survey.stores[ServerId(2)].heartbeat.shards.front().epoch = 3;
+  planner.Look();
+  EXPECT_EQ(planner.map.OwnerOf(21'845)->range, (CodeRange{0, 43'690}));
+  EXPECT_EQ(planner.ShardsOn(1), 2);
+  EXPECT_TRUE(planner.map.WellFormed());
+  planner.Give({.kind = Order::Kind::kBalanceShards});
+  planner.Settle();
+  EXPECT_EQ(planner.map.health(), Health::kHealthy);
+}
+
 TEST(Placement, BalancingEvensOutShardsAndThenLeaders) {
   Planner planner(3, {.partitions = 12});
   for (const uint32_t number : {4, 5, 6}) planner.alive.push_back(ServerId(number));

@@ -20,9 +20,8 @@ const Aim kSampleAim{3, {ServerId(4)}, {ServerId(5)}};
 const Estate kSampleEstate{6, 7, 8, {9}};
 
 // Session 10 was told MISMATCH for its write 11.
-Row SampleSession() {
-  return {{Table::kUnknown, kReservedGraph, 0, "session:" + EncodeCount(10)},
-          SampleRecord("session")};
+Row SampleSession(const std::string& name) {
+  return {{Table::kUnknown, kReservedGraph, 0, "session:" + EncodeCount(10)}, SampleRecord(name)};
 }
 
 Write SampleWrite() {
@@ -43,7 +42,9 @@ TEST(GraphRecordsOne, EachCommand) {
       {"aim", kSampleAim},
       {"fence", Fence{18, PartitionId{19}, 20}},
       {"import", Import{kSampleKey, {{kSampleKey, "value"}}, true, 21, {22, 23}, kSampleEstate}},
-      {"clean", Clean{PartitionId{24}, 25}}};
+      {"clean", Clean{PartitionId{24}, 25}},
+      {"absorb", Absorb{47, {kSampleKey, {{kSampleKey, "value"}}, true, 21, {22, 23}}}},
+      {"partial-write", PartialWrite{{48, 49}, {12, 13, {10, 11, 14}}}}};
   EXPECT_EQ(commands.size(), std::variant_size_v<Command>);
   for (const auto& [name, command] : commands) {
     EXPECT_TRUE(DecodeRecord<Command>(kPartitionVersion, SampleRecord(name)) == command) << name;
@@ -76,9 +77,12 @@ TEST(GraphRecordsOne, AStatusAnElementAndAMap) {
 }
 
 TEST(GraphRecordsOne, ASessionAnswersItsRetry) {
-  EngineRig rig;
-  rig.Apply(Import{{}, {SampleSession()}, true, SampleWrite().epoch, placement::kAllCodes});
-  EXPECT_EQ(rig.Apply(SampleWrite()), Outcome::kMismatch);
+  // A merge left the second, which is for codes 2 and 3 alone.
+  for (const char* name : {"session", "marked-session"}) {
+    EngineRig rig;
+    rig.Apply(Import{{}, {SampleSession(name)}, true, SampleWrite().epoch, placement::kAllCodes});
+    EXPECT_EQ(rig.Apply(PartialWrite{{2, 4}, SampleWrite()}), Outcome::kMismatch) << name;
+  }
 }
 
 }  // namespace

@@ -159,7 +159,8 @@ std::vector<Verb> GraphOperations() {
 std::vector<Verb> GraphActions() {
   return {{"split", {"CODE"}},    {"move", {"PARTITION", "NODE", "NEW-NODE"}},
           {"activate", {"NODE"}}, {"retire", {"NODE"}},
-          {"balance-shards", {}}, {"balance-leaders", {}}};
+          {"balance-shards", {}}, {"balance-leaders", {}},
+          {"merge", {"CODE"}}};
 }
 
 std::unique_ptr<Process> CallGraph(Env& env, const Config& config, const Request& request,
@@ -174,7 +175,7 @@ std::unique_ptr<Process> ActOnGraph(Env& env, const Config& config, const Reques
   using Kind = placement::Order::Kind;
   const Words words = request.arguments;
   placement::Order order{static_cast<Kind>(request.verb)};
-  if (order.kind == Kind::kSplit) {
+  if (order.kind == Kind::kSplit || order.kind == Kind::kMerge) {
     order.code = ParseInteger<placement::Code>("CODE", words[0]);
   } else if (order.kind == Kind::kMove) {
     order.partition = placement::PartitionId{ParseInteger<uint32_t>("PARTITION", words[0])};
