@@ -197,9 +197,9 @@ class FileTree::OperationSet {
   }
 
  private:
-  using PlaceKey = std::pair<std::string_view, const Inode*>;
+  using PlaceKey = std::pair<const Inode*, std::string_view>;
 
-  static PlaceKey Key(const Place& place) { return {place.name, place.directory.get()}; }
+  static PlaceKey Key(const Place& place) { return {place.directory.get(), place.name}; }
   static bool MovesDirectory(const Operation& operation) {
     return operation.inode->is_directory && operation.from.directory && operation.to.directory;
   }
