@@ -55,8 +55,8 @@ void Split(sim::Firing& firing) {
   const graph::Code moved = ChosenCode(firing);
   const Partition* source = driver != nullptr ? driver->map().OwnerOf(moved) : nullptr;
   const size_t limit = firing.system<GraphSystem>().options().placement.partitions + kMostSplits;
-  if (source == nullptr || source->reshaping() ||
-      source->range.first == moved || driver->map().partitions.size() >= limit) {
+  if (source == nullptr || source->reshaping() || source->range.first == moved ||
+      driver->map().partitions.size() >= limit) {
     return;
   }
   const auto code =

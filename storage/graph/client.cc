@@ -151,8 +151,9 @@ void Client::Attempt(Piece piece, const Route& route) {
 
 void Client::Send(Piece piece, NodeId to, std::optional<CodeRange> part) {
   piece.asked = to;
-  env_.network().Send(to, kRequestLabel,
-                      Encode(Request{piece.id, piece.partition, piece.epoch, CallFor(piece), part}));
+  env_.network().Send(
+      to, kRequestLabel,
+      Encode(Request{piece.id, piece.partition, piece.epoch, CallFor(piece), part}));
   Await(piece, options_.attempt_timeout);
 }
 

@@ -60,7 +60,8 @@ bool Map::WellFormed() const {
   uint32_t number = 0;
   return std::ranges::all_of(partitions, [&](const Partition& partition) {
     if (GroupNumber(partition.id) != ++number) return false;
-    if (partition.merged()) return partition == Partition{.id = partition.id, .phase = Phase::kMerged};
+    if (partition.merged())
+      return partition == Partition{.id = partition.id, .phase = Phase::kMerged};
     const Partition* partner = FindPartition(partition.partner);
     return !partition.range.empty() && raft::Configuration{.voters = partition.founders}.Valid() &&
            raft::Configuration{.voters = partition.voters}.Valid() &&

@@ -122,7 +122,8 @@ Ruling Obey(const Order& order, Map& next) {
       next.balancing = true;
       return Ruling::kAccepted;
     case Order::Kind::kBalanceLeaders:
-      return std::ranges::all_of(next.partitions, &Partition::at_rest) ? Ruling::kAccepted : Ruling::kBusy;
+      return std::ranges::all_of(next.partitions, &Partition::at_rest) ? Ruling::kAccepted
+                                                                       : Ruling::kBusy;
     case Order::Kind::kMerge:
       return Merge(order.code, next);
   }

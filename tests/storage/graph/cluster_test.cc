@@ -99,13 +99,15 @@ TEST(GraphCluster, AThawThatAMergeAndASplitOvertakeStillThawsBothSides) {
   ClusterRig rig(1, {.placement = {.partitions = 2, .min_stores = 1}});
   const Key everywhere{.graph = 1, .code = kEveryOwner};
   ASSERT_EQ(rig.Write({{Action::kFreeze, everywhere}}), Outcome::kOk);
-  // The lower side's piece is sent first. All the others are lost, until there is a third partition.
+  // The lower side's piece is sent first. All the others are lost, until there is a third
+  // partition.
   int requests = 0;
   rig.cluster.fabric().AddFilter({.matches = [&](const sim::Envelope& message) {
     return message.label == kRequestLabel && ++requests > 1 &&
            rig.store(1).map().OwnerOf(32'768)->id != PartitionId{3};
   }});
-  for (const auto& [kind, delay] : {std::pair(Order::Kind::kMerge, 1s), {Order::Kind::kSplit, 3s}}) {
+  for (const auto& [kind, delay] :
+       {std::pair(Order::Kind::kMerge, 1s), {Order::Kind::kSplit, 3s}}) {
     rig.cluster.server(ServerId(1)).clock().After(delay, [&rig, order = Order{kind, 32'768}] {
       EXPECT_EQ(rig.store(1).driver()->Submit(order), placement::Ruling::kAccepted);
     });
