@@ -19,13 +19,14 @@ constexpr int64_t kMostStepsOfBroadcaster = 8;
 }  // namespace
 
 Adversary::Adversary(Arsenal& arsenal, Kernel& kernel, Cluster& cluster,
-                     const FaultSubject& subject, Duration duration)
+                     const FaultSubject& subject, Duration duration, Random character)
     : arsenal_(arsenal),
       kernel_(kernel),
       cluster_(cluster),
       subject_(subject),
       random_(kernel.Stream("adversary")),
-      tactics_(Tactics::Draw(arsenal.WeightedKinds(), kernel.Stream("tactics"))),
+      character_(character),
+      tactics_(Tactics::Draw(arsenal.WeightedKinds(), character.Stream("tactics"))),
       longest_fault_(std::max(duration / kLongestFaultsInRun, kInstant)),
       striker_(arsenal, kernel, cluster, subject, tactics_, longest_fault_),
       calm_until_(std::min(kLongestCalm, longest_fault_)) {
@@ -48,7 +49,7 @@ Adversary::Moment& Adversary::MomentNamed(std::string_view name) {
   Moment*& known = moments_by_address_[name.data()];
   if (known == nullptr) [[unlikely]] {
     known = &moments_[name];
-    known->watched = kernel_.Stream("watch").Stream(name).Chance(tactics_.watched);
+    known->watched = character_.Stream("watch").Stream(name).Chance(tactics_.watched);
   }
   return *known;
 }
@@ -65,7 +66,7 @@ bool Adversary::Seizes(Duration& last_time, Probability chance) {
 }
 
 Random Adversary::ChoiceAt(std::string_view moment) {
-  return tactics_.has_habits ? kernel_.Stream("habit").Stream(moment) : Random(random_.Next());
+  return tactics_.has_habits ? character_.Stream("habit").Stream(moment) : Random(random_.Next());
 }
 
 void Adversary::OnMoment(std::string_view name, NodeId node) {

@@ -18,9 +18,9 @@ namespace faultline::sim {
 
 class Adversary {
  public:
-  // `duration` is that of the fault phase.
+  // `duration` is that of the fault phase. Its tactics and habits come from `character`.
   Adversary(Arsenal& arsenal, Kernel& kernel, Cluster& cluster, const FaultSubject& subject,
-            Duration duration);
+            Duration duration, Random character);
 
   // A moment is a probe, the arrival of a message, or an acknowledgement. Its name is a literal.
   void OnMoment(std::string_view name, NodeId node);
@@ -66,6 +66,7 @@ class Adversary {
   const Cluster& cluster_;
   const FaultSubject& subject_;
   Random random_;
+  const Random character_;
   const Tactics tactics_;
 
   // So that even a short run has time to write after its first episode, which ends by this.

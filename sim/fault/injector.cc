@@ -113,8 +113,21 @@ bool Injector::ResolveNodes(FaultTable& drawn, std::span<const Key> keys, Random
   return true;
 }
 
+void Injector::Limit(Ration ration, Task on_spent) {
+  ration_ = std::move(ration);
+  on_ration_spent_ = std::move(on_spent);
+}
+
+bool Injector::RationAllows(const FaultKind& kind) {
+  if (!ration_) return true;
+  if (kernel_.now() < ration_->from || std::ranges::count(ration_->kinds, &kind) == 0) return false;
+  if (stage_.effects < ration_->most) return true;
+  if (on_ration_spent_) std::exchange(on_ration_spent_, nullptr)();
+  return false;
+}
+
 Firing* Injector::Fire(const FaultTable& table, const std::string& firing_id, NodeId hit_by) {
-  if (!firing_allowed_) return nullptr;
+  if (!firing_allowed_ || !RationAllows(*table.kind)) return nullptr;
   const std::vector<Key> keys = FaultKeys(*table.kind);
   Random random = kernel_.Stream("choice").Stream(firing_id);
   FaultTable drawn{firing_id, table.kind, DrawTable(table.values, keys, random)};

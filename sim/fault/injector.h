@@ -1,12 +1,14 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "core/env/instrumentation.h"
 #include "sim/fault/firing.h"
+#include "sim/fault/ration.h"
 #include "sim/fault/targets.h"
 
 namespace faultline::sim {
@@ -32,6 +34,9 @@ class Injector {
     if (!waiting_for_probes_.empty()) [[unlikely]]
       MatchProbe(probe, node);
   }
+
+  // Calls `on_spent` when a fault is first refused for being one too many.
+  void Limit(Ration ration, Task on_spent);
 
   // No more faults fire.
   void StopFiring() { firing_allowed_ = false; }
@@ -63,6 +68,7 @@ class Injector {
   void ScheduleNext(Trigger& trigger, std::string_view key);
   void MatchProbe(const Probe& probe, NodeId node);
   void Occasion(Trigger& trigger, NodeId hit_by);
+  bool RationAllows(const FaultKind& kind);
   bool ResolveNodes(FaultTable& drawn, std::span<const Key> keys, Random& random) const;
 
   Kernel& kernel_;
@@ -71,6 +77,8 @@ class Injector {
   std::deque<Trigger> triggers_;
   std::vector<Trigger*> waiting_for_probes_;
   std::deque<Firing> firings_;
+  std::optional<Ration> ration_;
+  Task on_ration_spent_;
   bool firing_allowed_ = true;
   bool frozen_ = false;
 };

@@ -71,6 +71,7 @@ void Simulation::Assemble() {
   for (int64_t left = settings().Integer("cluster.nodes"); left > 0; --left) {
     cluster_.AddServer(*system_);
   }
+  if (ration_) injector_->Limit(*ration_, [this] { phases_->EndFaults(ration_->grace); });
   for (const FaultTable& table : scenario_.faults) injector_->Schedule(table);
   if (settings().Flag("swarm")) AddSwarmFaults();
   if (!scenario_.steps.empty()) {
@@ -89,7 +90,7 @@ void Simulation::AddSwarmFaults() {
   if (faults == "aimed") {
     const Duration duration =
         settings().Has("duration") ? settings().Time("duration") : kMaxDuration;
-    adversary_ = std::make_unique<Adversary>(*arsenal_, kernel_, cluster_, *system_, duration);
+    adversary_ = std::make_unique<Adversary>(*arsenal_, kernel_, cluster_, *system_, duration, Random(ration_ ? ration_->tactics_seed : seed_));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <iosfwd>
 #include <memory>
+#include <optional>
 
 #include <absl/functional/function_ref.h>
 
@@ -26,6 +27,9 @@ class Simulation final : public Context {
   Simulation(const Simulation&) = delete;
   Simulation& operator=(const Simulation&) = delete;
   ~Simulation();
+
+  // Before Run.
+  void LimitFaults(Ration ration) { ration_ = std::move(ration); }
 
   // Runs both phases, then ends every process.
   void Run();
@@ -58,6 +62,7 @@ class Simulation final : public Context {
   const Scenario& scenario_;
   uint64_t seed_;
   Settings settings_;
+  std::optional<Ration> ration_;
   Kernel kernel_;
   Marks marks_;
   Cluster cluster_;

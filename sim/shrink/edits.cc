@@ -44,10 +44,15 @@ class Editor {
   Editor(const Scenario& scenario, const Evidence& evidence)
       : base_(scenario), evidence_(evidence), settings_(DrawSettings(scenario, 0)) {}
 
-  std::vector<Scenario> All() && {
+  std::vector<Scenario> edits() && { return std::move(edits_); }
+
+  void Cut() {
     EndSooner();
     RemoveTables(&Scenario::faults);
     RemoveTables(&Scenario::steps);
+  }
+
+  void Polish() {
     for (size_t fault = 0; fault < base_.faults.size(); ++fault) Retarget(fault);
     ResetSettings();
     for (const auto* key : {"workload.clients", "workload.keys"}) Reduce(key);
@@ -60,7 +65,6 @@ class Editor {
       Anchor(fault);
       Simplify(fault);
     }
-    return std::move(edits_);
   }
 
  private:
@@ -177,17 +181,17 @@ class Editor {
 
   // Ties a fault to the probes that it followed most closely. These edits keep the run as it is.
   void Anchor(size_t fault) {
-    const auto fired = evidence_.fired_at.find(base_.faults[fault].id);
-    if (fired == evidence_.fired_at.end()) return;
+    const std::optional<Duration> fired = evidence_.FiredAt(base_.faults[fault].id);
+    if (!fired) return;
     const auto anchor = [&](const Evidence::ProbeHit& hit, Duration armed_at) {
       Settings& values = EditFault(fault);
       values.Set("on", Value::Word(hit.probe));
       values.Set("at", Value::Number(armed_at.count()));
-      values.Set("after", Value::Number((fired->second - hit.at).count()));
+      values.Set("after", Value::Number((*fired - hit.at).count()));
     };
     std::map<std::string, std::vector<const Evidence::ProbeHit*>> earlier;
     for (const Evidence::ProbeHit& hit : evidence_.hits) {
-      if (hit.at < fired->second) earlier[hit.probe].push_back(&hit);
+      if (hit.at < *fired) earlier[hit.probe].push_back(&hit);
     }
     std::vector<const std::vector<const Evidence::ProbeHit*>*> nearest;
     nearest.reserve(earlier.size());
@@ -231,8 +235,17 @@ void EraseDefaults(Settings& values, std::span<const Key> keys) {
 
 }  // namespace
 
+std::vector<Scenario> Cuts(const Scenario& scenario, const Evidence& evidence) {
+  Editor editor(scenario, evidence);
+  editor.Cut();
+  return std::move(editor).edits();
+}
+
 std::vector<Scenario> Edits(const Scenario& scenario, const Evidence& evidence) {
-  return Editor(scenario, evidence).All();
+  Editor editor(scenario, evidence);
+  editor.Cut();
+  editor.Polish();
+  return std::move(editor).edits();
 }
 
 Scenario WithoutDefaults(Scenario scenario) {

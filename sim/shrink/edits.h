@@ -1,30 +1,16 @@
 // The ways in which a scenario might be made smaller or plainer. None is sure to keep its failure.
 #pragma once
 
-#include <map>
-#include <string>
 #include <vector>
 
-#include "sim/run/result.h"
-#include "sim/scenario/scenario.h"
+#include "sim/shrink/evidence.h"
 
 namespace faultline::sim {
 
-// What the scenario's failing run did.
-struct Evidence {
-  struct ProbeHit {
-    std::string probe;
-    Duration at{};
-  };
+// Those that only take time, faults or steps away.
+std::vector<Scenario> Cuts(const Scenario& scenario, const Evidence& evidence);
 
-  RunResult result;
-  std::vector<ProbeHit> hits;
-
-  // By the id of each fault that took effect.
-  std::map<std::string, Duration> fired_at;
-};
-
-// The boldest come first.
+// All of them, the boldest first.
 std::vector<Scenario> Edits(const Scenario& scenario, const Evidence& evidence);
 
 // Leaves out the keys that only repeat their defaults. The run stays the same.

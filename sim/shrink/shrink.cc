@@ -3,74 +3,63 @@
 #include <algorithm>
 #include <array>
 
+#include <absl/functional/function_ref.h>
+
 #include "sim/run/seed.h"
 #include "sim/scenario/input_error.h"
 #include "sim/search/seed_workers.h"
 #include "sim/shrink/edits.h"
+#include "sim/shrink/retake.h"
 
 namespace faultline::sim {
 namespace {
 
 // Any edit sends a run down another path, so each is tried under several seeds: a few at first,
-// and more whenever no edit helps.
-constexpr std::array<uint64_t, 4> kSeedsPerEdit = {1, 6, 32, 160};
-constexpr size_t kEditsPerBatch = 16;
-
-class ProbeLog final : public TraceSink {
- public:
-  void Record(const TraceRecord& record) override {
-    if (record.kind == TraceKind::kProbe) hits.Put(record.label, record.at);
-  }
-
-  Writer hits;
+// and more whenever no edit helps. Polish is wasted on faults that will go, so it comes later.
+struct Stage {
+  std::vector<Scenario> (*edits)(const Scenario&, const Evidence&);
+  uint64_t seeds;
 };
+constexpr std::array<Stage, 6> kStages = {{{Cuts, 1}, {Cuts, 6}, {Edits, 1}, {Edits, 6}, {Edits, 32}, {Edits, 160}}};
+constexpr size_t kEditsPerBatch = 16;
+constexpr uint64_t kRetakesPerFault = 16;
 
 bool ClientsSawHarm(const RunResult& run) {
   return std::ranges::any_of(run.failures,
                              [](const Failure& each) { return !each.operations.empty(); });
 }
 
+uint64_t FaultsFired(const RunResult& run) {
+  uint64_t fired = 0;
+  for (const auto& [kind, count] : run.counts.faults) fired += count;
+  return fired;
+}
+
+SeedOptions Rationed(const Ration& ration) {
+  return {.before = [ration](Simulation& run) { run.LimitFaults(ration); }};
+}
+
 class Shrinker {
  public:
-  Shrinker(const Catalog& catalog, const ShrinkOptions& options)
-      : catalog_(catalog), options_(options) {}
+  Shrinker(const Catalog& catalog, const Scenario& original, uint64_t seed, const ShrinkOptions& options)
+      : catalog_(catalog), original_(original), seed_(seed), options_(options) {}
 
-  std::optional<Shrunk> Run(const Scenario& scenario, uint64_t seed) {
-    const std::optional<Scenario> decided = Observe(scenario, seed);
-    if (evidence_.result.failures.empty()) return std::nullopt;
-    goal_ = evidence_.result.failures.front();
-    clients_saw_it_ = ClientsSawHarm(evidence_.result);
-    Adopt(decided ? WithoutDefaults(*decided) : scenario, seed, evidence_.result);
+  std::optional<Shrunk> Run() {
+    const Evidence first = Observe(catalog_, original_, seed_);
+    if (first.result.failures.empty()) return std::nullopt;
+    goal_ = first.result.failures.front();
+    clients_saw_it_ = ClientsSawHarm(first.result);
+    Adopt(first.decided ? WithoutDefaults(*first.decided) : original_, seed_, first.result);
 
-    for (size_t effort = 0; effort < kSeedsPerEdit.size() && !stopped_;) {
-      if (!Pass(kSeedsPerEdit[effort])) ++effort;
+    for (const Stage& stage : kStages) {
+      while (!stopped_ && Pass(stage)) {
+      }
     }
     return best_;
   }
 
  private:
-  // Fills the evidence. Returns the run written out, unless its process died too suddenly.
-  std::optional<Scenario> Observe(const Scenario& scenario, uint64_t seed) {
-    const SeedAnswer answer = RunInWorker([&] {
-      ProbeLog log;
-      Writer out;
-      const auto save = [&](const Simulation& run) { out.Put(FormatScenario(run.Decided())); };
-      RunResult result = RunSeed(catalog_, scenario, seed, {.trace = &log, .after = save});
-      out.PutRaw(log.hits.bytes());
-      return SeedAnswer{std::move(result), std::string(out.bytes())};
-    });
-    evidence_ = {answer.result};
-    Reader reader(answer.attachment);
-    std::string_view text;
-    if (!reader.Get(text)) return std::nullopt;
-
-    Scenario decided = catalog_.Parse(text, scenario.source);
-    for (const FaultTable& fault : decided.faults)
-      evidence_.fired_at[fault.id] = fault.values.Time("at");
-    std::string_view probe;
-    for (Duration at{}; reader.Get(probe, at);) evidence_.hits.push_back({std::string(probe), at});
-    return decided;
-  }
+  using Success = std::pair<uint64_t, RunResult>;
 
   void Adopt(Scenario scenario, uint64_t seed, RunResult run) {
     run.seed = seed;
@@ -78,21 +67,22 @@ class Shrinker {
     const Size size = Size::Of(scenario, run);
     best_ = {std::move(scenario), std::move(run), size};
     if (options_.on_smaller) options_.on_smaller(best_);
-    Observe(best_.scenario, seed);
+    evidence_ = Observe(catalog_, best_.scenario, seed);
     evidence_.result = best_.run;
   }
 
   // Tries each edit once, going on from the same place after one is adopted.
-  bool Pass(uint64_t seeds) {
+  bool Pass(const Stage& stage) {
     bool shrank = false;
-    std::vector<Scenario> edits = Edits(best_.scenario, evidence_);
+    while (!stopped_ && TryRetakes(stage.seeds)) shrank = true;
+    std::vector<Scenario> edits = stage.edits(best_.scenario, evidence_);
     for (size_t next = 0; next < edits.size() && !stopped_;) {
       const std::span batch =
           std::span(edits).subspan(next, std::min(kEditsPerBatch, edits.size() - next));
-      if (const std::optional<size_t> adopted = TryBatch(batch, seeds)) {
+      if (const std::optional<size_t> adopted = TryEdits(batch, stage.seeds, best_.run.seed)) {
         shrank = true;
         next += *adopted;
-        edits = Edits(best_.scenario, evidence_);
+        edits = stage.edits(best_.scenario, evidence_);
       } else {
         next += batch.size();
       }
@@ -100,56 +90,87 @@ class Shrinker {
     return shrank;
   }
 
+  bool TryRetakes(uint64_t effort) {
+    if (!evidence_.decided || !original_.steps.empty() || best_.size.faults < 2) return false;
+    const Retakes retakes(original_, seed_, *evidence_.decided, best_.run.fault_phase);
+    const uint64_t tasks = effort * kRetakesPerFault * (best_.size.faults - 1);
+    const uint64_t first_seed = std::exchange(fresh_seed_, fresh_seed_ + tasks);
+    const auto options_for = [&](uint64_t seed) { return Rationed(retakes.Draw(Random(seed).Stream("ration"))); };
+    const std::optional<Success> found = FirstSuccess(
+        tasks,
+        [&](uint64_t task) {
+          return RunSeed(catalog_, retakes.scenario(), first_seed + task, options_for(first_seed + task));
+        },
+        [&](uint64_t /*task*/, const RunResult& run) {
+          return FailsAlike(run) && FaultsFired(run) < best_.size.faults;
+        });
+    if (!found) return false;
+
+    const uint64_t seed = first_seed + found->first;
+    std::optional<Scenario> decided = Observe(catalog_, retakes.scenario(), seed, options_for(seed)).decided;
+    if (!decided) return false;
+    decided->values.Set("duration", Value::Number(found->second.fault_phase.count()));
+    return TryEdits({&*decided, 1}, 1, seed).has_value();
+  }
+
   // What is tried is what the file will say, ids and all.
   std::optional<Scenario> AsWritten(const Scenario& edit) const {
     try {
-      return catalog_.Parse(FormatScenario(WithoutDefaults(edit)), best_.scenario.source);
+      return catalog_.Parse(FormatScenario(WithoutDefaults(edit)), original_.source);
     } catch (const InputError&) {
       return std::nullopt;
     }
   }
 
-  std::optional<size_t> TryBatch(std::span<const Scenario> edits, uint64_t seeds) {
+  // Each under `seed`, and then under fresh ones. Returns the one that was adopted.
+  std::optional<size_t> TryEdits(std::span<const Scenario> edits, uint64_t seeds, uint64_t seed) {
     std::vector<std::pair<size_t, Scenario>> valid;
     for (size_t index = 0; index < edits.size(); ++index) {
       if (auto scenario = AsWritten(edits[index])) valid.emplace_back(index, *std::move(scenario));
     }
     const uint64_t first_fresh_seed = std::exchange(fresh_seed_, fresh_seed_ + seeds);
     const auto seed_of = [&](uint64_t task) {
-      return task % seeds == 0 ? best_.run.seed : first_fresh_seed + task % seeds;
+      return task % seeds == 0 ? seed : first_fresh_seed + task % seeds;
     };
-    // Tasks start in order and all that start finish, so the earliest success is always seen.
-    std::optional<std::pair<uint64_t, RunResult>> earliest;
+    std::optional<Success> found = FirstSuccess(
+        valid.size() * seeds,
+        [&](uint64_t task) { return RunSeed(catalog_, valid[task / seeds].second, seed_of(task)); },
+        [&](uint64_t task, const RunResult& run) {
+          return FailsAlike(run) && Size::Of(valid[task / seeds].second, run) < best_.size;
+        });
+    if (!found) return std::nullopt;
+    auto& [index, scenario] = valid[found->first / seeds];
+    Adopt(std::move(scenario), seed_of(found->first), std::move(found->second));
+    return index;
+  }
+
+  // Tasks start in order and all that start finish, so the earliest success is always seen.
+  std::optional<Success> FirstSuccess(uint64_t tasks, absl::FunctionRef<RunResult(uint64_t)> run,
+                                      absl::FunctionRef<bool(uint64_t, const RunResult&)> succeeded) {
+    std::optional<Success> earliest;
     const auto on_answer = [&](uint64_t task, SeedAnswer answer) {
       ++runs_;
-      answer.result.seed = seed_of(task);
-      if ((earliest && earliest->first < task) ||
-          !IsSmaller(valid[task / seeds].second, answer.result))
-        return;
-      earliest.emplace(task, std::move(answer.result));
+      if ((!earliest || task < earliest->first) && succeeded(task, answer.result)) {
+        earliest.emplace(task, std::move(answer.result));
+      }
     };
     const auto poll = [&] {
       stopped_ = options_.keep_going && !options_.keep_going(runs_);
       if (stopped_) return PoolWork::Command::kAbort;
       return earliest ? PoolWork::Command::kFinish : PoolWork::Command::kContinue;
     };
-    const auto run = [&](uint64_t task) {
-      return SeedAnswer{RunSeed(catalog_, valid[task / seeds].second, seed_of(task))};
-    };
-    RunSeedsInWorkers({valid.size() * seeds, options_.jobs, run, on_answer, poll});
-
-    if (!earliest) return std::nullopt;
-    auto& [index, scenario] = valid[earliest->first / seeds];
-    Adopt(std::move(scenario), seed_of(earliest->first), std::move(earliest->second));
-    return index;
+    RunSeedsInWorkers({tasks, options_.jobs, [&](uint64_t task) { return SeedAnswer{run(task)}; }, on_answer, poll});
+    return earliest;
   }
 
-  bool IsSmaller(const Scenario& scenario, const RunResult& run) const {
+  bool FailsAlike(const RunResult& run) const {
     return !run.failures.empty() && HaveOneCause(run.failures.front(), goal_) &&
-           (!clients_saw_it_ || ClientsSawHarm(run)) && Size::Of(scenario, run) < best_.size;
+           (!clients_saw_it_ || ClientsSawHarm(run));
   }
 
   const Catalog& catalog_;
+  const Scenario& original_;
+  const uint64_t seed_;
   const ShrinkOptions& options_;
   Failure goal_;
   bool clients_saw_it_ = false;
@@ -164,7 +185,7 @@ class Shrinker {
 
 std::optional<Shrunk> Shrink(const Catalog& catalog, const Scenario& scenario, uint64_t seed,
                              const ShrinkOptions& options) {
-  return Shrinker(catalog, options).Run(scenario, seed);
+  return Shrinker(catalog, scenario, seed, options).Run();
 }
 
 }  // namespace faultline::sim
