@@ -59,6 +59,7 @@ void ModelWorkload::ReadBack(Task /*advanced*/, Task done) { on_read_back_ = std
 Order ModelWorkload::NextOrder() {
   if (--operations_left_ == 0) context_.EndFaultPhase();
   at_rest_ = false;
+  harms_at_order_ = harmful_.size();
   Order order = on_read_back_ || owes_scrub_ ? Order{.kind = Order::Kind::kScrub} : DrawOrder();
   if (order.kind == Order::Kind::kCall) attempted_.Apply(order.operation);
   if (order.kind == Order::Kind::kDestroy) attempted_ = {};
@@ -91,7 +92,10 @@ std::optional<Duration> ModelWorkload::OnOutcome(const Order& order, const Outco
   outcome.seen ? CheckSeen(order, outcome) : OnWritten();
   if (failed_) return std::nullopt;
   at_rest_ = true;
-  if (order.kind == Order::Kind::kScrub && outcome.seen->damaged.empty()) owes_scrub_ = false;
+  if (order.kind == Order::Kind::kScrub && outcome.seen->damaged.empty()) {
+    owes_scrub_ = false;
+    harms_scrubbed_ = harms_at_order_;
+  }
   if (on_read_back_ && order.kind == Order::Kind::kScrub) {
     if (!outcome.seen->damaged.empty()) {
       Fail(
@@ -131,7 +135,23 @@ void ModelWorkload::CheckSeen(const Order& order, const Outcome& outcome) {
       std::ranges::none_of(harmful_, &sim::Firing::took_effect)) {
     Fail(sim::FailureKind::kInvariant, "false-damage",
          "nothing was damaged, yet the store reports damage to " + *outcome.reported_damage);
+  } else if (!seen.damaged.empty() && IsStillScrubbed()) {
+    Fail(
+        sim::FailureKind::kDurability, "repair",
+        fmt::format("entry {} is damaged, though nothing has harmed it since a scrub left it whole",
+                    seen.damaged.front()));
   }
+}
+
+// Only `corrupt` does all its harm at once, and where a scrub can see it.
+bool ModelWorkload::IsStillScrubbed() const {
+  if (damage_expected_ || !harms_scrubbed_) return false;
+  for (size_t harm = 0; harm < harmful_.size(); ++harm) {
+    const sim::Firing& firing = *harmful_[harm];
+    const bool is_mended = harm < *harms_scrubbed_ && firing.table().kind->name == "corrupt";
+    if (firing.took_effect() && !is_mended) return false;
+  }
+  return true;
 }
 
 // The run then ends at once, since the model no longer says what to expect.

@@ -45,6 +45,7 @@ class ModelWorkload final : public sim::Workload, public Director {
   Order DrawOrder();
   void OnWritten();
   void CheckSeen(const Order& order, const Outcome& outcome);
+  bool IsStillScrubbed() const;
   void Fail(sim::FailureKind kind, std::string check, std::string message);
 
   sim::Context& context_;
@@ -58,6 +59,9 @@ class ModelWorkload final : public sim::Workload, public Director {
   bool owes_scrub_ = false;
   bool damage_expected_ = false;
   std::vector<const sim::Firing*> harmful_;
+  // How many of those there were when the latest order was given, and the last scrub that worked.
+  size_t harms_at_order_ = 0;
+  std::optional<size_t> harms_scrubbed_;
   bool failed_ = false;
 
   LogState acknowledged_;

@@ -42,6 +42,7 @@ void Adversary::OnAcknowledged(bool is_write) {
   if (is_write && writes_awaited_ > 0) {
     if (--writes_awaited_ == 0 || kernel_.now() >= calm_until_) BeginEpisode();
   }
+  if (is_write && relenting_ && !striker_.cut().Holds(leader_) && !arsenal_.exhausted()) Relent();
   OnMoment(is_write ? "acknowledged write" : "acknowledged read", NodeId::kNone);
 }
 
@@ -111,6 +112,8 @@ void Adversary::AdvanceAmbush(const Envelope& envelope, bool sent) {
   const Duration at = soonest();
   StrikeAt(at, [&] {
     if (!ambush.deposes) return striker_.Strike(at, ambush.node, ambush.choice);
+    relenting_ = random_.Chance(tactics_.relents);
+    if (relenting_) return striker_.DeafenAndCutOff(at, ambush.node);
     striker_.Depose(at, ambush.node, speaks ? NodeId::kNone : envelope.from, ambush.choice);
     // A leader that was spared is hunted again, with the followers that it now has.
     if (has_leaders_ && !striker_.cut().Holds(leader_)) leader_ = NodeId::kNone;
@@ -143,10 +146,18 @@ NodeId Adversary::LeaderNow(NodeId sender, bool broadcasts) {
 void Adversary::WatchLeader(NodeId leader) {
   if (std::exchange(leader_, leader) == leader || leader == NodeId::kNone) return;
   hunting_ = true;
+  if (relenting_) return AwaitNextStrike();
   const int64_t most = has_leaders_ ? kMostStepsOfLeader : kMostStepsOfBroadcaster;
   const int64_t steps = random_.OneIn(3) ? 1 : DrawScale<int64_t>(2, most, random_);
   ambush_ = {leader, steps, ChoiceAt("new leader"), true};
   AwaitNextStrike();
+}
+
+// The old leader may not yet know that it is one, and now hears what was said to it before.
+void Adversary::Relent() {
+  const Duration at = soonest() + DrawScale<Duration>(8ms, 256ms, random_);
+  StrikeAt(at, [&] { striker_.EndEpisode(at); });
+  leader_ = NodeId::kNone;
 }
 
 void Adversary::BeginEpisode() {
@@ -177,6 +188,7 @@ void Adversary::AwaitNextStrike() {
 
 void Adversary::StrikeAt(Duration at, absl::FunctionRef<void()> strike) {
   ambush_.reset();
+  relenting_ = false;
   if (--strikes_left_ > 0 && at < episode_deadline_) {
     strike();
     return AwaitNextStrike();

@@ -51,6 +51,7 @@ class Adversary {
   void OnServerSend(NodeId sender);
   NodeId LeaderNow(NodeId sender, bool broadcasts);
   void WatchLeader(NodeId leader);
+  void Relent();
 
   void BeginEpisode();
   void AwaitNextStrike();
@@ -90,6 +91,7 @@ class Adversary {
   // Once it has found its quarry, it heeds no other moment.
   bool hunting_ = false;
   bool has_leaders_ = false;
+  bool relenting_ = false;
   NodeId leader_ = NodeId::kNone;
   std::pair<NodeId, Duration> last_send_;
   int sends_at_once_ = 0;

@@ -24,6 +24,7 @@ Striker::Striker(Arsenal& arsenal, Kernel& kernel, const Cluster& cluster,
                  const FaultSubject& subject, const Tactics& tactics, Duration longest_fault)
     : arsenal_(arsenal),
       kernel_(kernel),
+      cluster_(cluster),
       subject_(subject),
       tactics_(tactics),
       longest_fault_(longest_fault),
@@ -84,6 +85,17 @@ void Striker::Depose(Duration at, NodeId leader, NodeId answerer, Random& choice
   cut_.Strand(at, leader);
   if (!random_.Chance(tactics_.harms_deposed)) return;
   Harm(*tactics_.favourite, at + kInstant, leader, choice);
+}
+
+void Striker::DeafenAndCutOff(Duration at, NodeId leader) {
+  EndEpisode(at);
+  if (FaultTable table{.kind = arsenal_.Find("hold")}; table.kind != nullptr) {
+    table.values.Set("from", ServerNames(cluster_.servers()));
+    table.values.Set("to", NodeValue(leader));
+    open_.push_back(arsenal_.Fire(std::move(table), at));
+  }
+  busy_until_ = at + DrawLength(8ms, 64ms);
+  cut_.Strand(busy_until_, leader);
 }
 
 void Striker::Reshuffle(Duration at) {

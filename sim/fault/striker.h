@@ -29,6 +29,9 @@ class Striker {
   // answered it, if one has, is cut off, or forgets whatever it said too soon.
   void Depose(Duration at, NodeId leader, NodeId answerer, Random& choice);
 
+  // The leader is heard for a little longer than it hears, so answers to it are left waiting.
+  void DeafenAndCutOff(Duration at, NodeId leader);
+
   // Cuts off any minority in place of the last.
   void Reshuffle(Duration at);
 
@@ -53,6 +56,7 @@ class Striker {
 
   Arsenal& arsenal_;
   const Kernel& kernel_;
+  const Cluster& cluster_;
   const FaultSubject& subject_;
   const Tactics& tactics_;
   const Duration longest_fault_;

@@ -64,6 +64,7 @@ Tactics Tactics::Draw(std::span<const FaultKind* const> weighted_kinds, Random r
       std::array{Quarry::kMoments, Quarry::kMoments, Quarry::kLeaders, Quarry::kBroadcasts});
   tactics.harms_deposed = PickPercent({20, 100, 100}, random);
   tactics.bounces_answerer = PickPercent({0, 30, 100}, random);
+  tactics.relents = PickPercent({0, 0, 70}, random);
   return tactics;
 }
 

@@ -56,6 +56,10 @@ struct Tactics {
   const FaultKind* favourite = nullptr;
   Probability bounces_answerer;
 
+  // For each leader, that the answers to it are held, and it gets them soon after its successor's
+  // first write.
+  Probability relents;
+
   // Whether a moment always meets the same fault, so that a pattern repeats.
   bool has_habits = false;
 

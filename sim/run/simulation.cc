@@ -90,7 +90,8 @@ void Simulation::AddSwarmFaults() {
   if (faults == "aimed") {
     const Duration duration =
         settings().Has("duration") ? settings().Time("duration") : kMaxDuration;
-    adversary_ = std::make_unique<Adversary>(*arsenal_, kernel_, cluster_, *system_, duration, Random(ration_ ? ration_->tactics_seed : seed_));
+    adversary_ = std::make_unique<Adversary>(*arsenal_, kernel_, cluster_, *system_, duration,
+                                             Random(ration_ ? ration_->tactics_seed : seed_));
   }
 }
 

@@ -43,7 +43,7 @@ Settings DrawSettings(const Scenario& scenario, uint64_t seed) {
     }
   } else {
     // A story is exact, so it has no background traffic unless it asks for some.
-    for (const char* key : {"workload.clients", "workload.readers"}) {
+    for (const char* key : {"workload.clients", "workload.readers", "workload.slow_readers"}) {
       if (!values.Has(key) && FindKey(system.keys, key) != nullptr)
         values.Set(key, Value::Number(0));
     }

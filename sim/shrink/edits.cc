@@ -56,7 +56,7 @@ class Editor {
     for (size_t fault = 0; fault < base_.faults.size(); ++fault) Retarget(fault);
     ResetSettings();
     for (const auto* key : {"workload.clients", "workload.keys"}) Reduce(key);
-    Reduce("workload.readers", 0);
+    for (const auto* key : {"workload.readers", "workload.slow_readers"}) Reduce(key, 0);
     ReduceNodes();
     StartFaultsSooner();
     ThinkLonger();

@@ -1,5 +1,6 @@
-// A fault that is written out strikes at a fixed time, and so misses its moment once anything before
-// it has changed. A retake has whatever drew the faults draw and aim them anew, but only a few.
+// A fault that is written out strikes at a fixed time, and so misses its moment once anything
+// before it has changed. A retake has whatever drew the faults draw and aim them anew, but only a
+// few.
 #pragma once
 
 #include <cstdint>

@@ -20,7 +20,8 @@ struct Stage {
   std::vector<Scenario> (*edits)(const Scenario&, const Evidence&);
   uint64_t seeds;
 };
-constexpr std::array<Stage, 6> kStages = {{{Cuts, 1}, {Cuts, 6}, {Edits, 1}, {Edits, 6}, {Edits, 32}, {Edits, 160}}};
+constexpr std::array<Stage, 6> kStages = {
+    {{Cuts, 1}, {Cuts, 6}, {Edits, 1}, {Edits, 6}, {Edits, 32}, {Edits, 160}}};
 constexpr size_t kEditsPerBatch = 16;
 constexpr uint64_t kRetakesPerFault = 16;
 
@@ -41,7 +42,8 @@ SeedOptions Rationed(const Ration& ration) {
 
 class Shrinker {
  public:
-  Shrinker(const Catalog& catalog, const Scenario& original, uint64_t seed, const ShrinkOptions& options)
+  Shrinker(const Catalog& catalog, const Scenario& original, uint64_t seed,
+           const ShrinkOptions& options)
       : catalog_(catalog), original_(original), seed_(seed), options_(options) {}
 
   std::optional<Shrunk> Run() {
@@ -95,11 +97,14 @@ class Shrinker {
     const Retakes retakes(original_, seed_, *evidence_.decided, best_.run.fault_phase);
     const uint64_t tasks = effort * kRetakesPerFault * (best_.size.faults - 1);
     const uint64_t first_seed = std::exchange(fresh_seed_, fresh_seed_ + tasks);
-    const auto options_for = [&](uint64_t seed) { return Rationed(retakes.Draw(Random(seed).Stream("ration"))); };
+    const auto options_for = [&](uint64_t seed) {
+      return Rationed(retakes.Draw(Random(seed).Stream("ration")));
+    };
     const std::optional<Success> found = FirstSuccess(
         tasks,
         [&](uint64_t task) {
-          return RunSeed(catalog_, retakes.scenario(), first_seed + task, options_for(first_seed + task));
+          return RunSeed(catalog_, retakes.scenario(), first_seed + task,
+                         options_for(first_seed + task));
         },
         [&](uint64_t /*task*/, const RunResult& run) {
           return FailsAlike(run) && FaultsFired(run) < best_.size.faults;
@@ -107,7 +112,8 @@ class Shrinker {
     if (!found) return false;
 
     const uint64_t seed = first_seed + found->first;
-    std::optional<Scenario> decided = Observe(catalog_, retakes.scenario(), seed, options_for(seed)).decided;
+    std::optional<Scenario> decided =
+        Observe(catalog_, retakes.scenario(), seed, options_for(seed)).decided;
     if (!decided) return false;
     decided->values.Set("duration", Value::Number(found->second.fault_phase.count()));
     return TryEdits({&*decided, 1}, 1, seed).has_value();
@@ -145,8 +151,9 @@ class Shrinker {
   }
 
   // Tasks start in order and all that start finish, so the earliest success is always seen.
-  std::optional<Success> FirstSuccess(uint64_t tasks, absl::FunctionRef<RunResult(uint64_t)> run,
-                                      absl::FunctionRef<bool(uint64_t, const RunResult&)> succeeded) {
+  std::optional<Success> FirstSuccess(
+      uint64_t tasks, absl::FunctionRef<RunResult(uint64_t)> run,
+      absl::FunctionRef<bool(uint64_t, const RunResult&)> succeeded) {
     std::optional<Success> earliest;
     const auto on_answer = [&](uint64_t task, SeedAnswer answer) {
       ++runs_;
@@ -159,7 +166,8 @@ class Shrinker {
       if (stopped_) return PoolWork::Command::kAbort;
       return earliest ? PoolWork::Command::kFinish : PoolWork::Command::kContinue;
     };
-    RunSeedsInWorkers({tasks, options_.jobs, [&](uint64_t task) { return SeedAnswer{run(task)}; }, on_answer, poll});
+    RunSeedsInWorkers({tasks, options_.jobs, [&](uint64_t task) { return SeedAnswer{run(task)}; },
+                       on_answer, poll});
     return earliest;
   }
 

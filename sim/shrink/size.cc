@@ -29,7 +29,8 @@ Size Size::Of(const Scenario& scenario, const RunResult& run) {
   Size size{.faults = scenario.faults.size() + scenario.steps.size(),
             .operations = run.counts.acknowledged_ops + run.counts.unanswered_ops,
             .nodes = count("cluster.nodes"),
-            .clients = count("workload.clients") + count("workload.readers"),
+            .clients = count("workload.clients") + count("workload.readers") +
+                       count("workload.slow_readers"),
             .keys = count("workload.keys"),
             .lines = static_cast<uint64_t>(std::ranges::count(text, '\n')),
             .characters = text.size()};

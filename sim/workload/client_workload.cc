@@ -13,6 +13,7 @@ constexpr int64_t kMaxTrafficOperations = 100'000'000;
 // A scenario may make its clients impatient, but recovery is not judged by that.
 constexpr Duration kLeastFinalTimeout = std::chrono::seconds(3);
 constexpr Duration kRetryDelay = std::chrono::milliseconds(1);
+constexpr int kSlowReaderPauses = 10;
 
 }  // namespace
 
@@ -28,6 +29,9 @@ void ClientWorkload::Declare(Vocabulary& system) {
       {.name = "workload.reader_think", .type = ValueType::kDuration,
        .summary = "A reader's pause between reads.",
        .fallback = {"0ms..60ms"}, .draw = Draw::kEachUse},
+      {.name = "workload.slow_readers", .type = ValueType::kInteger,
+       .summary = "Further readers that pause ten times as long, so some come late to a stalled server.",
+       .fallback = {"0"}, .swarm = {"0", "4..12"}, .min = 0, .max = kMaxClients},
       {.name = "workload.keys", .type = ValueType::kInteger,
        .summary = "How many keys they share.",
        .fallback = {"4"}, .swarm = {"1..3", "1..3", "2..8", "2..8", "8..24"}, .min = 1, .max = kMaxKeys},
@@ -69,7 +73,10 @@ void ClientWorkload::Start() {
     AddClient(Purpose::kTraffic);
   }
   for (int64_t left = context_.settings().Integer("workload.readers"); left > 0; --left) {
-    AddClient(Purpose::kTraffic).only_reads = true;
+    AddClient(Purpose::kTraffic).reader_pauses = 1;
+  }
+  for (int64_t left = context_.settings().Integer("workload.slow_readers"); left > 0; --left) {
+    AddClient(Purpose::kTraffic).reader_pauses = kSlowReaderPauses;
   }
 }
 
@@ -93,7 +100,9 @@ std::unique_ptr<Process> ClientWorkload::Boot(Env& env) {
 }
 
 void ClientWorkload::Think(Client& client) {
-  const Duration pause = (client.only_reads ? reader_think_ : think_).Draw(client.random);
+  const Duration pause = client.only_reads()
+                             ? reader_think_.Draw(client.random) * client.reader_pauses
+                             : think_.Draw(client.random);
   const bool answered_at_once = &client == invoking_;
   if (pause == Duration::zero() && !answered_at_once) return IssueTraffic(client);
   client.clock->After(answered_at_once ? std::max(pause, kRetryDelay) : pause,
@@ -118,7 +127,7 @@ void ClientWorkload::Issue(Client& client) {
       kernel_.now() + (is_final ? std::max(timeout_, kLeastFinalTimeout) : client.timeout);
   if (!client.watching) Watch(client);
   invoking_ = &client;
-  if (client.only_reads && !is_final) [[unlikely]] {
+  if (client.only_reads() && !is_final) [[unlikely]] {
     const auto key = static_cast<uint32_t>(client.random.Below(keys_));
     Invoke({Purpose::kReadBack, client.order.client, key}, client.random);
   } else {

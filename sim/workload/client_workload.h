@@ -68,10 +68,13 @@ class ClientWorkload : public Workload, private Program {
 
  private:
   struct Client {
+    bool only_reads() const { return reader_pauses > 0; }
+
     Random random;
     Order order;
     Clock* clock = nullptr;
-    bool only_reads = false;
+    // A reader pauses for this many times workload.reader_think.
+    int reader_pauses = 0;
     bool busy = false;
 
     // One timer serves all its operations, since a timer for each would double the events.
