@@ -36,6 +36,30 @@ TEST(Swarm, SeedsPassAndTheirSavedFilesRunTheSame) {
   }
 }
 
+TEST(Swarm, ARationLimitsTheKindsTimeAndNumberOfFaults) {
+  const Scenario swarm = ToyScenario(SwarmOf("aimed"));
+  const FaultKind* crash = swarm.system->FindFault("crash");
+  int ended_early = 0;
+  for (uint64_t seed = 1; seed <= 100; ++seed) {
+    const Ration ration{
+        .kinds = {crash}, .from = 1s, .most = 2, .grace = 10ms, .tactics_seed = seed};
+    std::vector<FaultTable> fired;
+    const RunResult run =
+        RunSeed(Toys(), swarm, seed,
+                {.before = [&](Simulation& each) { each.LimitFaults(ration); },
+                 .after = [&](const Simulation& each) { fired = each.Decided().faults; }});
+    ASSERT_LE(fired.size(), 2);
+    for (const FaultTable& fault : fired) {
+      EXPECT_EQ(fault.kind, crash);
+      EXPECT_GE(fault.values.Time("at"), 1s);
+    }
+    if (run.fault_phase == 4s) continue;
+    ++ended_early;
+    EXPECT_EQ(fired.size(), 2);
+  }
+  EXPECT_GT(ended_early, 10);
+}
+
 TEST(Swarm, SparesWhatTheSystemKeepsFromIt) {
   SystemSpec spec = Toys().FindSystem("toy", "");
   spec.fault("power-loss").swarm_weight = 0;

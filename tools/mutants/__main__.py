@@ -48,7 +48,14 @@ def parse_flags() -> argparse.Namespace:
     add("-j", "--jobs", type=positive, default=len(os.sched_getaffinity(0)), metavar="N")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="override a scenario key")
     add("--client", action="store_true", help="the same as --set checks=client")
-    add("--shrink", action="store_true", help="shrink each failure, and count its faults")
+    add(
+        "--shrink",
+        type=seconds,
+        nargs="?",
+        const=60,
+        metavar="SECONDS",
+        help="shrink each failure for this much CPU time, by default 60, and count its faults",
+    )
     mode = parser.add_mutually_exclusive_group().add_argument
     mode("--gate", type=positive, metavar="N", help="fail if one survives seeds 1..N")
     mode("--stories", action="store_true", help="fail if one survives the story that it names")
@@ -107,7 +114,7 @@ def score_all(
         limits = Limits(flags.seeds, flags.cpu)
         result = hunt(programs.of(mutant), programs.real, scenario, start, limits)
         if flags.shrink and result.failure:
-            result.shrunk_faults = shrunk_faults(result.failure)
+            result.shrunk_faults = shrunk_faults(result.failure, flags.shrink)
         return result
 
     pool = ThreadPoolExecutor(flags.jobs)
@@ -125,8 +132,8 @@ def score_all(
 def report(scores: Sequence[Score], flags: argparse.Namespace) -> int:
     for name, held_out in (("tuning", False), ("held out", True)):
         if part := [score for score in scores if score.mutant.held_out == held_out]:
-            print(totals(name, part, flags.shrink))
-    print(totals("all", scores, flags.shrink))
+            print(totals(name, part, bool(flags.shrink)))
+    print(totals("all", scores, bool(flags.shrink)))
     if flags.json:
         flags.json.write_text(json.dumps([score.json() for score in scores], indent=1) + "\n")
     if flags.markdown:

@@ -16,7 +16,8 @@ from .mutant import InputError
 
 SEEDS_APART = 1_000_000_000
 POLL_SECONDS = 0.1
-SHRINK_BUDGET = "2m"
+# Never reached: the limit is on CPU time.
+SHRINK_BUDGET = "24h"
 
 
 @dataclass(frozen=True)
@@ -47,21 +48,27 @@ def cpu_seconds_of(pid: int) -> float:
     return own + sum(cpu_seconds_of(int(child)) for child in children)
 
 
-def summary_of(command: Sequence[str], cpu_seconds: float = float("inf")) -> dict[str, Any]:
-    """Interrupts the command at the limit. Its own --budget counts wall time, which load spoils."""
-    with tempfile.TemporaryDirectory() as folder:
-        summary, errors = Path(folder, "summary.json"), Path(folder, "errors")
-        with errors.open("w") as stderr:
-            process = subprocess.Popen(
-                [*command, "--json", str(summary)], stdout=subprocess.DEVNULL, stderr=stderr
-            )
+def run_for(command: Sequence[str], cpu_seconds: float) -> str:
+    """Interrupts the command at the limit. Its own --budget counts wall time, which load spoils.
+
+    Returns what to say if it did not do its job.
+    """
+    with tempfile.TemporaryFile("w+") as errors:
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors)
         while process.poll() is None and cpu_seconds_of(process.pid) < cpu_seconds:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 process.wait(POLL_SECONDS)
         process.send_signal(signal.SIGINT)
         process.wait()
+        errors.seek(0)
+        return errors.read().strip() or f"status {process.returncode}"
+
+
+def summary_of(command: Sequence[str], cpu_seconds: float = float("inf")) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as folder:
+        summary = Path(folder, "summary.json")
+        cause = run_for([*command, "--json", str(summary)], cpu_seconds)
         if not summary.exists() or summary.stat().st_size == 0:
-            cause = errors.read_text().strip() or f"status {process.returncode}"
             raise InputError(f"{shlex.join(command)}: {cause}")
         result: dict[str, Any] = json.loads(summary.read_text())
         return result
@@ -91,13 +98,15 @@ def hunt(program: Path, real: Path, scenario: Sequence[str], start: int, limits:
     return result
 
 
-def shrunk_faults(failure: dict[str, Any]) -> int | None:
+def shrunk_faults(failure: dict[str, Any], cpu_seconds: float) -> int | None:
     """How many faults take effect in the shrunk run. None if it cannot be shrunk."""
     program, _, *run = shlex.split(failure["replay"])
     with tempfile.TemporaryDirectory() as folder:
         small = f"{folder}/small.toml"
         command = [program, "shrink", *run, "-o", small, "--jobs", "1", "--budget", SHRINK_BUDGET]
-        if subprocess.run(command, capture_output=True, check=False).returncode != 0:
+        run_for(command, cpu_seconds)
+        if not Path(small).exists():
             return None
-        faults: dict[str, int] = summary_of([program, "run", small, "--jobs", "1"])["faults"]
-        return sum(faults.values())
+        summary = summary_of([program, "run", small, "--jobs", "1"])
+        faults: dict[str, int] = summary["faults"]
+        return sum(faults.values()) if summary["failed"] else None
