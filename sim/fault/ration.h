@@ -10,7 +10,8 @@ namespace faultline::sim {
 
 // Lets only a few of a run's faults fire, in search of a shorter way to a known failure.
 struct Ration {
-  // The first `most` of these kinds that are due after `from` take effect.
+  // Only these kinds fire, from that time, until `most` have taken effect. A fault that is still
+  // waiting to bite may exceed that.
   std::vector<const FaultKind*> kinds;
   Duration from{};
   uint64_t most = 0;

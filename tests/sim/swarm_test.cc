@@ -38,11 +38,11 @@ TEST(Swarm, SeedsPassAndTheirSavedFilesRunTheSame) {
 
 TEST(Swarm, ARationLimitsTheKindsTimeAndNumberOfFaults) {
   const Scenario swarm = ToyScenario(SwarmOf("aimed"));
-  const FaultKind* partition = swarm.system->FindFault("partition");
+  const FaultKind* power_loss = swarm.system->FindFault("power-loss");
   int ended_early = 0;
   for (uint64_t seed = 1; seed <= 100; ++seed) {
     const Ration ration{
-        .kinds = {partition}, .from = 1s, .most = 2, .grace = 10ms, .tactics_seed = seed};
+        .kinds = {power_loss}, .from = 1s, .most = 2, .grace = 10ms, .tactics_seed = seed};
     std::vector<FaultTable> fired;
     const RunResult run =
         RunSeed(Toys(), swarm, seed,
@@ -50,7 +50,7 @@ TEST(Swarm, ARationLimitsTheKindsTimeAndNumberOfFaults) {
                  .after = [&](const Simulation& each) { fired = each.Decided().faults; }});
     ASSERT_LE(fired.size(), 2);
     for (const FaultTable& fault : fired) {
-      EXPECT_EQ(fault.kind, partition);
+      EXPECT_EQ(fault.kind, power_loss);
       EXPECT_GE(fault.values.Time("at"), 1s);
     }
     if (run.fault_phase == 4s) continue;
