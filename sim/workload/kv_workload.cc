@@ -114,8 +114,8 @@ std::string_view KvWorkload::KeyName(uint32_t key) {
 }
 
 std::string_view KvWorkload::KeepRead(uint32_t key, std::string_view value) {
-  return value.size() < ReadValues::kLeastBytes ? history_.Keep(value)
-                                                : read_values_.Keep(key, value);
+  if (value.size() < ReadValues::kLeastBytes) return history_.Keep(value);
+  return value == last_seen_[key] ? last_seen_[key] : read_values_.Keep(key, value);
 }
 
 KvModel::Input KvWorkload::InputOfStep(const Settings& step) {

@@ -15,6 +15,9 @@ const Probe kSessionExpired("kv.session-expired", "A write found that its sessio
 // A value is hashed block by block, so that an append costs no more as it grows.
 constexpr size_t kHashedBlockBytes = 2048;
 
+// A value that was once far longer gives its memory back.
+constexpr size_t kSpareValueBytes = 4096;
+
 enum class RecordType : uint8_t { kItem, kSession, kSweep };
 
 void PutRecord(Writer& records, const auto&... fields) {
@@ -75,6 +78,7 @@ Code Store::Write(const Request& request) {
   const size_t kept = request.function == Function::kAppend ? item.value.size() : 0;
   if (kept + request.value.size() > kMaxValueBytes) return Code::kTooLarge;
   item.value.resize(kept + request.value.size());
+  if (item.value.capacity() > 2 * item.value.size() + kSpareValueBytes) item.value.shrink_to_fit();
   request.value.copy(item.value.data() + kept, request.value.size());
   Rehash(item, kept);
   return Code::kOk;
