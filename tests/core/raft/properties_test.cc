@@ -194,6 +194,20 @@ class LogModel {
   std::vector<std::string_view> borrowed_;
 };
 
+TEST(Log, AWriteKeepsItsPayloadsThoughTheirEntriesAreCompacted) {
+  const std::string first(70'000, 'a');
+  Log log;
+  log.Append({Term(1), EntryKind::kCommand, first});
+  log.BeginWrite();
+  const std::string_view borrowed = log.At(LogIndex(1)).payload;
+  const std::string second(first.size(), 'b');
+  log.CompactThrough(LogIndex(1));
+  log.Append({Term(1), EntryKind::kCommand, second});
+  EXPECT_TRUE(borrowed == first);
+  log.EndWrite();
+  EXPECT_TRUE(log.At(LogIndex(2)).payload == second);
+}
+
 RC_GTEST_PROP(Log, CallsDurableOnlyWhatTheDiskHolds, (uint64_t seed)) {
   Random random(seed);
   LogModel model;
