@@ -5,24 +5,8 @@
 #include "sim/check/value_graph.h"
 
 namespace faultline::sim::check {
-namespace {
 
-Effect EffectOf(const Operation<KvModel>& operation) {
-  switch (operation.input.function) {
-    case KvFunction::kGet:
-      return Effect::kRead;
-    case KvFunction::kPut:
-      return Effect::kWrite;
-    case KvFunction::kAppend:
-      return Effect::kAppend;
-    case KvFunction::kCas:
-      break;
-  }
-  if (operation.outcome == OperationOutcome::kCompleted && !operation.output.swapped) {
-    return Effect::kDiffers;
-  }
-  return operation.input.value == operation.input.expected ? Effect::kRead : Effect::kCas;
-}
+namespace {
 
 class KvReducer {
  public:
@@ -35,7 +19,7 @@ class KvReducer {
     writes_.Reserve(ids.size() / 3);
     tokens_.Reserve(ids.size() / 3);
     for (size_t i = 0; i < ids.size(); ++i) {
-      Prefetch(ids.subspan(i));
+      PrefetchOperations(history_, ids.subspan(i));
       Add(ids[i]);
     }
     NumberValues();
@@ -43,19 +27,6 @@ class KvReducer {
   }
 
  private:
-  // One key's operations lie far apart, and so do their values. Unless it is inlined, g++ drops the
-  // call as having no effect.
-  [[gnu::always_inline]] void Prefetch(std::span<const OperationId> coming) const {
-    constexpr size_t kAhead = 8;
-    if (coming.size() <= 2 * kAhead) return;
-    const Operation<KvModel>& far = history_[coming[2 * kAhead]];
-    __builtin_prefetch(&far.invoked_position);
-    __builtin_prefetch(&far.output.swapped);
-    const Operation<KvModel>& near = history_[coming[kAhead]];
-    __builtin_prefetch(near.input.value.data());
-    __builtin_prefetch(near.output.value.data());
-  }
-
   // Leaves the number of a word in `to`.
   void Add(OperationId id) {
     const Operation<KvModel>& operation = history_[id];

@@ -13,6 +13,7 @@
 #include "sim/check/kv_model.h"
 #include "sim/check/kv_problem.h"
 #include "sim/check/opaque_problem.h"
+#include "sim/check/reordering.h"
 #include "sim/check/verdict.h"
 
 namespace faultline::sim {
@@ -27,26 +28,28 @@ std::vector<KeyOperations> KeysToSearch(const History<Model>& history,
     typename Model::State state{};
     uint32_t index_to_search = kNone;
   };
-  absl::flat_hash_map<uint32_t, Replay> replays;
+  absl::flat_hash_map<uint32_t, uint32_t> replay_of_key;
+  std::vector<Replay> replays;
+  std::vector<uint32_t> replay_of(history.size(), kNone);
   std::vector<KeyOperations> keys;
-  std::vector<uint32_t> key_of(history.size());
   for (OperationId id = 0; id < history.size(); ++id) {
     const Operation<Model>& operation = history[id];
-    key_of[id] = operation.key;
-    Replay& replay = replays[operation.key];
-    if (operation.outcome == OperationOutcome::kCompleted && replay.index_to_search == kNone &&
+    if (operation.outcome == OperationOutcome::kFailed) continue;
+    const auto [entry, is_new] = replay_of_key.try_emplace(operation.key, replays.size());
+    Replay& replay = is_new ? replays.emplace_back() : replays[entry->second];
+    replay_of[id] = entry->second;
+    if (replay.index_to_search == kNone && operation.outcome == OperationOutcome::kCompleted &&
         !Model::Step(replay.state, operation.input, &operation.output)) {
       replay.index_to_search = static_cast<uint32_t>(keys.size());
       keys.push_back({operation.key, {}});
     }
   }
   for (OperationId id = 0; id < history.size() && (!keys.empty() || placements != nullptr); ++id) {
-    const Operation<Model>& operation = history[id];
-    const uint32_t index = replays[key_of[id]].index_to_search;
-    if (index != kNone && operation.outcome != OperationOutcome::kFailed) {
+    if (replay_of[id] == kNone) continue;
+    if (const uint32_t index = replays[replay_of[id]].index_to_search; index != kNone) {
       keys[index].ids.push_back(id);
-    } else if (placements != nullptr && operation.outcome == OperationOutcome::kCompleted) {
-      placements->push_back({operation.invoked_position, id});
+    } else if (placements != nullptr && history[id].outcome == OperationOutcome::kCompleted) {
+      placements->push_back({history[id].invoked_position, id});
     }
   }
   return keys;
@@ -68,8 +71,13 @@ Verdict CheckLinearizable(const History<Model>& history, const CheckLimits& limi
     }
   };
   std::vector<check::Placement> placements;
-  const std::vector<check::KeyOperations> keys =
-      check::KeysToSearch(history, limits.wants_order ? &placements : nullptr);
+  std::vector<check::Placement>* const order = limits.wants_order ? &placements : nullptr;
+  std::vector<check::KeyOperations> keys = check::KeysToSearch(history, order);
+  if constexpr (std::same_as<Model, KvModel>) {
+    std::erase_if(keys, [&](const check::KeyOperations& key) {
+      return !limits.always_searches && check::FindNearbyOrder(history, key.ids, order);
+    });
+  }
   return check::CheckKeys(keys, std::move(placements), reduce, describe, limits);
 }
 

@@ -20,6 +20,8 @@ struct CheckLimits {
 
   unsigned jobs = 1;         // Keys checked at once. The verdict does not depend on it.
   bool wants_order = false;  // Fills Verdict::order.
+  // For tests of the search, which would otherwise meet few small histories that pass.
+  bool always_searches = false;
 };
 
 struct Verdict {

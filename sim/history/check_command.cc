@@ -41,17 +41,12 @@ std::string Counted(uint64_t count, std::string_view one, std::string_view many)
 
 template <typename Dialect>
 std::string Summary(const Recording<Dialect>& recording) {
-  std::array<uint32_t, 4> counts = {};
-  for (OperationId id = 0; id < recording.history.size(); ++id) {
-    ++counts[static_cast<size_t>(recording.history[id].outcome)];
-  }
-  const uint32_t completed = counts[static_cast<size_t>(OperationOutcome::kCompleted)];
-  const uint32_t failed = counts[static_cast<size_t>(OperationOutcome::kFailed)];
   return fmt::format("{} on {} by {}: {} completed, {} failed, {} indeterminate\n",
                      Counted(recording.history.size(), "operation", "operations"),
                      Counted(recording.keys.size(), "key", "keys"),
-                     Counted(recording.processes.size(), "process", "processes"), completed, failed,
-                     recording.history.size() - completed - failed);
+                     Counted(recording.processes.size(), "process", "processes"),
+                     recording.completed, recording.failed,
+                     recording.history.size() - recording.completed - recording.failed);
 }
 
 template <typename Dialect>

@@ -22,7 +22,7 @@ std::string_view CanonicalAtom(std::string_view text) {
   return text == "-0" ? "0" : text;
 }
 
-std::string Spell(const Datum& datum) {
+[[gnu::noinline]] std::string Spell(const Datum& datum) {
   std::vector<std::string> members;
   for (const Datum* member = datum.first(); member != datum.next(); member = member->next()) {
     members.push_back(Spell(*member));
@@ -60,7 +60,7 @@ std::string_view CanonicalText(const Datum& datum, ByteArena& arena) {
   return datum.kind == Datum::Kind::kAtom ? CanonicalAtom(datum.text) : arena.Keep(Spell(datum));
 }
 
-std::string Excerpt(std::string_view text) {
+[[gnu::noinline]] std::string Excerpt(std::string_view text) {
   constexpr size_t kLongest = 60;
   std::string excerpt(text.substr(0, kLongest));
   std::ranges::replace_if(

@@ -25,6 +25,12 @@ class BadHistory : public std::runtime_error {
   uint32_t line_;
 };
 
+// How far a reader has come in a text.
+struct Place {
+  const char* at;
+  uint32_t line;
+};
+
 // The same as ==, which g++ turns into a call even when the word is a short literal.
 inline bool IsWord(std::string_view text, std::string_view word) {
   return text.size() == word.size() && std::memcmp(text.data(), word.data(), word.size()) == 0;

@@ -15,12 +15,6 @@ constexpr std::string_view kHeld = "held";
                    fmt::format("expected {}, but the value is {}", expected, Excerpt(call.value)));
 }
 
-// The checker visits values many times, and short ones lie far apart in the file.
-std::string_view Packed(std::string_view text, const Call& call) {
-  constexpr size_t kShort = 16;
-  return text.empty() || text.size() > kShort ? text : call.arena.Keep(text);
-}
-
 // Both kinds of register take a cas as [expected new].
 template <typename Read>
 KvModel::Input ReadRegisterInput(KvFunction function, const Call& call, Read read) {
@@ -38,7 +32,7 @@ KvModel::Input ReadRegisterInput(KvFunction function, const Call& call, Read rea
 }
 
 std::string_view RegisterText(const Datum& datum, const Call& call) {
-  return datum.kind == Datum::Kind::kNil ? "" : Packed(CanonicalText(datum, call.arena), call);
+  return datum.kind == Datum::Kind::kNil ? "" : CanonicalText(datum, call.arena);
 }
 
 std::string ShowRegister(std::string_view text) { return text.empty() ? "nil" : Excerpt(text); }
@@ -50,7 +44,7 @@ std::string_view KvText(const Datum& datum, const Call& call) {
   if (datum.kind != Datum::Kind::kString) {
     RejectValue(call, "strings, which are all that the kv model holds");
   }
-  return Packed(datum.text, call);
+  return datum.text;
 }
 
 bool CasHasKey(const Datum& value) {

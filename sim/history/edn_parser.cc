@@ -10,37 +10,6 @@
 namespace faultline::sim {
 namespace {
 
-constexpr std::array<bool, 256> kEndsWord = [] {
-  std::array<bool, 256> ends_word{};
-  for (size_t byte = 0; byte <= ' '; ++byte) {
-    ends_word[byte] = true;
-  }
-  for (const char byte : std::string_view(",;\"\\()[]{}")) {
-    ends_word[byte] = true;
-  }
-  return ends_word;
-}();
-
-const char* EndOfWord(const char* at, const char* end) {
-  while (at != end && !kEndsWord[static_cast<unsigned char>(*at)]) {
-    ++at;
-  }
-  return at;
-}
-
-// Null unless the string is short, and has neither escapes nor line breaks.
-const char* ClosingQuoteOfPlainString(const char* at, const char* end) {
-  constexpr ptrdiff_t kShort = 24;
-  for (end = at + std::min(end - at, kShort); at != end && *at != '\\' && *at != '\n'; ++at) {
-    if (*at == '"') return at;
-  }
-  return nullptr;
-}
-
-Datum::Kind KindOfWord(std::string_view word) {
-  return IsWord(word, "nil") ? Datum::Kind::kNil : Datum::Kind::kAtom;
-}
-
 // Filling it in place is much faster than copying it in.
 void AddLeaf(std::vector<Datum>& data, Datum::Kind kind, std::string_view text) {
   Datum& datum = data.emplace_back();
@@ -89,36 +58,6 @@ void EdnParser::SkipComment() {
 
 void EdnParser::Parse(std::vector<Datum>& data) { ParseValue(data, 0); }
 
-// Most of a history is runs of keywords, words and short strings on one line. This takes such a run
-// without a call, and returns its length.
-[[gnu::flatten]] uint32_t EdnParser::ParsePlainMembers(std::vector<Datum>& data) {
-  const char* at = at_;
-  const char* const end = end_;
-  uint32_t count = 0;
-  for (;; ++count) {
-    while (at != end && (*at == ' ' || *at == ',')) {
-      ++at;
-    }
-    const char* const start = at;
-    if (at == end) break;
-    if (*at == ':') {
-      at = EndOfWord(at + 1, end);
-      AddLeaf(data, Datum::Kind::kKeyword, {start + 1, at});
-    } else if (*at == '"') {
-      const char* const quote = ClosingQuoteOfPlainString(at + 1, end);
-      if (quote == nullptr) break;
-      AddLeaf(data, Datum::Kind::kString, {start + 1, quote});
-      at = quote + 1;
-    } else {
-      if (*at != '#') at = EndOfWord(at, end);
-      if (at == start) break;
-      AddLeaf(data, KindOfWord({start, at}), {start, at});
-    }
-  }
-  at_ = at;
-  return count;
-}
-
 void EdnParser::ParseValue(std::vector<Datum>& data, int depth) {
   const char* start = at_;
   switch (*at_++) {
@@ -145,7 +84,7 @@ void EdnParser::ParseValue(std::vector<Datum>& data, int depth) {
       ++at_;
       break;
     default:
-      if (kEndsWord[static_cast<unsigned char>(*start)]) {
+      if (EndsWord(*start)) {
         Fail(*start > ' ' ? fmt::format("unexpected '{}'", *start)
                           : fmt::format("unexpected byte {:#04x}", *start));
       }
@@ -162,10 +101,9 @@ void EdnParser::ParseCollection(std::vector<Datum>& data, Datum::Kind kind, char
   const uint32_t opened_on = line_;
   const size_t index = data.size();
   data.emplace_back().kind = kind;
-  uint32_t members = ParsePlainMembers(data);
-  while (at_ != end_ && *at_ != closer && SkipToValue(depth + 1) && *at_ != closer) {
+  uint32_t members = 0;
+  for (; SkipToValue(depth + 1) && *at_ != closer; ++members) {
     ParseValue(data, depth + 1);
-    members += 1 + ParsePlainMembers(data);
   }
   if (at_ == end_) {
     throw BadHistory(opened_on, fmt::format("a closing '{}' is missing", closer));
@@ -214,7 +152,7 @@ void EdnParser::ParseOperand(std::vector<Datum>& data, std::string_view tag, int
 }
 
 std::string_view EdnParser::ParseWord() {
-  const char* end = EndOfWord(at_, end_);
+  const char* end = std::find_if(at_, end_, [](char byte) { return EndsWord(byte); });
   return {std::exchange(at_, end), end};
 }
 

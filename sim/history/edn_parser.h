@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -9,6 +10,20 @@
 #include "sim/history/datum.h"
 
 namespace faultline::sim {
+
+inline bool EndsWord(char byte) {
+  static constexpr std::array<bool, 256> kEndsWord = [] {
+    std::array<bool, 256> ends_word{};
+    for (size_t blank = 0; blank <= ' '; ++blank) ends_word[blank] = true;
+    for (const char mark : std::string_view(",;\"\\()[]{}")) ends_word[mark] = true;
+    return ends_word;
+  }();
+  return kEndsWord[static_cast<unsigned char>(byte)];
+}
+
+inline Datum::Kind KindOfWord(std::string_view word) {
+  return IsWord(word, "nil") ? Datum::Kind::kNil : Datum::Kind::kAtom;
+}
 
 // Reads EDN one value at a time, and also what Clojure prints beyond it, such as #object[...],
 // ratios and regular expressions. Values hold views of the text and of the arena.
@@ -25,13 +40,16 @@ class EdnParser {
   void SkipByte() { ++at_; }
   void Parse(std::vector<Datum>& data);
 
-  uint32_t line() const { return line_; }
+  Place place() const { return {at_, line_}; }
+  void MoveTo(Place place) {
+    at_ = place.at;
+    line_ = place.line;
+  }
 
  private:
   bool SkipToValue(int depth);
   void SkipComment();
   void ParseValue(std::vector<Datum>& data, int depth);
-  uint32_t ParsePlainMembers(std::vector<Datum>& data);
   void ParseCollection(std::vector<Datum>& data, Datum::Kind kind, char closer, int depth);
   void ParseDispatch(std::vector<Datum>& data, int depth);
   void ParseOperand(std::vector<Datum>& data, std::string_view tag, int depth);

@@ -6,12 +6,12 @@
 #include <fmt/core.h>
 
 #include "sim/history/edn_parser.h"
-#include "sim/history/json_entries.h"
+#include "sim/history/json_parser.h"
+#include "sim/history/plain_entries.h"
 
 namespace faultline::sim {
 namespace {
 
-constexpr Datum kAbsent;
 constexpr std::string_view kBlanks = " \t\r\n";
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
@@ -19,108 +19,91 @@ std::string_view SkipAny(std::string_view text, std::string_view bytes) {
   return text.substr(std::min(text.find_first_not_of(bytes), text.size()));
 }
 
-// The fields of an entry, whatever form it came in.
-struct Fields {
-  const Datum* process = &kAbsent;
-  const Datum* type = &kAbsent;
-  const Datum* function = &kAbsent;
-  const Datum* key = &kAbsent;
-  const Datum* value = &kAbsent;
-  const Datum* error = &kAbsent;
-  const Datum* time = &kAbsent;
-};
-
-Event::Type TypeOf(const Datum& type, uint32_t line) {
+Event::Kind KindOf(const Datum& type, uint32_t line) {
   if (type.Is("invoke")) {
-    return Event::Type::kInvoke;
+    return Event::Kind::kInvoke;
   }
   if (type.Is("ok")) {
-    return Event::Type::kOk;
+    return Event::Kind::kOk;
   }
   if (type.Is("fail") || type.Is("info")) {
-    return type.Is("fail") ? Event::Type::kFail : Event::Type::kInfo;
+    return type.Is("fail") ? Event::Kind::kFail : Event::Kind::kInfo;
   }
   throw BadHistory(
       line, fmt::format(":type must be :invoke, :ok, :fail or :info, not {}", Excerpt(type)));
 }
 
-bool Deliver(const Fields& fields, uint32_t line, const EventSink& sink) {
-  if (fields.process->Is("nemesis")) {
+// Completes an event whose fields and line are read.
+bool Deliver(Event& event, const EventSink& sink) {
+  if (event.process->Is("nemesis")) {
     return true;
   }
-  if (fields.process->kind == Datum::Kind::kNil) {
-    throw BadHistory(line, "the operation has no :process");
+  if (event.process->kind == Datum::Kind::kNil) {
+    throw BadHistory(event.line, "the operation has no :process");
   }
-  if (!fields.function->IsName()) {
-    throw BadHistory(line,
-                     fmt::format(":f must name a function, not {}", Excerpt(*fields.function)));
+  if (!event.function->IsName()) {
+    throw BadHistory(event.line,
+                     fmt::format(":f must name a function, not {}", Excerpt(*event.function)));
   }
-  return sink({line, TypeOf(*fields.type, line), fields.function->text, fields.process, fields.key,
-               fields.value, fields.error, fields.time});
+  event.kind = KindOf(*event.type, event.line);
+  return sink(event);
 }
 
-const Datum** FieldNamed(std::string_view name, Fields& fields) {
-  if (IsWord(name, "f")) {
-    return &fields.function;
+template <Syntax Form, typename Parser>
+bool DeliverEntry(PlainEntries<Form>& plain, Parser& parser, std::vector<Datum>& data,
+                  const EventSink& sink) {
+  Place place = parser.place();
+  Event event;
+  event.line = place.line;
+  if (plain.Read(place, event)) {
+    parser.MoveTo(place);
+  } else {
+    data.clear();
+    parser.Parse(data);
+    static_cast<Fields&>(event) = FieldsOf(data.front(), event.line);
   }
-  if (IsWord(name, "type") || IsWord(name, "time")) {
-    return IsWord(name, "type") ? &fields.type : &fields.time;
-  }
-  if (IsWord(name, "value") || IsWord(name, "error")) {
-    return IsWord(name, "value") ? &fields.value : &fields.error;
-  }
-  if (IsWord(name, "process")) {
-    return &fields.process;
-  }
-  return IsWord(name, "key") ? &fields.key : nullptr;
+  return Deliver(event, sink);
 }
 
-bool DeliverMap(const Datum& entry, uint32_t line, const EventSink& sink) {
-  // Jepsen may print an operation as a record, #jepsen.history.Op{...}.
-  const Datum& map = entry.kind == Datum::Kind::kTagged ? *entry.first() : entry;
-  if (map.kind != Datum::Kind::kMap) {
-    throw BadHistory(line, fmt::format("expected an operation, which is a map with :process, "
-                                       ":type, :f and :value, but found {}",
-                                       Excerpt(entry)));
-  }
-  Fields fields;
-  for (const Datum* name = map.first(); name != map.next(); name = name->next()->next()) {
-    if (const Datum** field = name->IsName() ? FieldNamed(name->text, fields) : nullptr) {
-      if (*field != &kAbsent) {
-        throw BadHistory(line, fmt::format("the operation has :{} twice", name->text));
-      }
-      *field = name->next();
-    }
-  }
-  return Deliver(fields, line, sink);
-}
-
+// In both syntaxes, the collection around the entries is walked, not parsed, so that it needs no
+// memory.
 void ReadEdnEvents(std::string_view text, ByteArena& arena, const EventSink& sink) {
   EdnParser parser(text, arena);
+  PlainEntries<Syntax::kEdn> plain(text);
   std::vector<Datum> data;
-  // The collection around the operations is walked, not parsed, so that it needs no memory.
   char closer = 0;
   uint32_t opened_on = 0;
   while (parser.HasMore()) {
     const char byte = parser.Peek();
     if (closer == 0 && (byte == '[' || byte == '(')) {
       closer = byte == '[' ? ']' : ')';
-      opened_on = parser.line();
+      opened_on = parser.place().line;
       parser.SkipByte();
     } else if (closer != 0 && byte == closer) {
       closer = 0;
       parser.SkipByte();
-    } else {
-      const uint32_t line = parser.line();
-      data.clear();
-      parser.Parse(data);
-      if (!DeliverMap(data.front(), line, sink)) {
-        return;
-      }
+    } else if (!DeliverEntry(plain, parser, data, sink)) {
+      return;
     }
   }
   if (closer != 0) {
     throw BadHistory(opened_on, fmt::format("a closing '{}' is missing", closer));
+  }
+}
+
+void ReadJsonEvents(std::string_view text, ByteArena& arena, const EventSink& sink) {
+  JsonParser parser(text, arena);
+  PlainEntries<Syntax::kJson> plain(text);
+  std::vector<Datum> data;
+  while (parser.HasMore()) {
+    const bool is_array = parser.Take('[');
+    if (is_array && parser.Take(']')) continue;
+    do {
+      if (!DeliverEntry(plain, parser, data, sink)) return;
+    } while (is_array && parser.Take(','));
+    if (is_array && !parser.Take(']')) {
+      throw BadHistory(parser.place().line, "bad JSON: expected ',' or ']' after an operation");
+    }
   }
 }
 
@@ -165,11 +148,13 @@ bool DeliverLogEntry(std::string_view entry, uint32_t line, ByteArena& arena,
     }
     parser.Parse(data);
   }
-  Fields fields = {.process = data.data()};
-  fields.type = fields.process->next();
-  fields.function = fields.type->next();
-  fields.value = fields.function->next();
-  return Deliver(fields, line, sink);
+  Event event;
+  event.line = line;
+  event.process = data.data();
+  event.type = event.process->next();
+  event.function = event.type->next();
+  event.value = event.function->next();
+  return Deliver(event, sink);
 }
 
 void ReadLogEvents(std::string_view text, ByteArena& arena, const EventSink& sink) {
@@ -199,9 +184,7 @@ void ReadEvents(std::string_view text, ByteArena& arena, const EventSink& sink) 
   text.remove_prefix(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
   const std::string_view start = SkipAny(text, " \t\r\n[(,");
   if (start.starts_with('{') && SkipAny(start.substr(1), kBlanks).starts_with('"')) {
-    ReadJsonEntries(text, arena, [&](const Datum& entry, uint32_t line) {
-      return DeliverMap(entry, line, sink);
-    });
+    ReadJsonEvents(text, arena, sink);
   } else if (start.empty() || start.find_first_of("{;#])") == 0) {
     ReadEdnEvents(text, arena, sink);
   } else {

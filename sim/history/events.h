@@ -5,23 +5,17 @@
 #include <string_view>
 
 #include "sim/check/byte_arena.h"
-#include "sim/history/datum.h"
+#include "sim/history/fields.h"
 
 namespace faultline::sim {
 
-// One entry of a history: a client begins an operation, or learns how it ended.
-struct Event {
-  enum class Type { kInvoke, kOk, kFail, kInfo };
+// One entry of a history: a client begins an operation, or learns how it ended. Its fields last
+// until the next event.
+struct Event : Fields {
+  enum class Kind { kInvoke, kOk, kFail, kInfo };
 
   uint32_t line = 0;
-  Type type = Type::kInvoke;
-  std::string_view function;
-  // None is null: what the entry lacks is nil. They last until the next event.
-  const Datum* process = nullptr;
-  const Datum* key = nullptr;
-  const Datum* value = nullptr;
-  const Datum* error = nullptr;
-  const Datum* time = nullptr;
+  Kind kind = Kind::kInvoke;
 };
 
 // Returns false to stop the reading.

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <concepts>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <optional>
 #include <string>
@@ -30,7 +31,7 @@ class NameTable {
   std::string Name(uint32_t number) const { return Excerpt(names_[number]); }
 
  private:
-  static constexpr size_t kRecentNames = 251;  // A prime.
+  static constexpr int kRecentBits = 12;
 
   // A short name as it was written. Few are in use at a time, so most lookups end here.
   struct Recent {
@@ -40,7 +41,7 @@ class NameTable {
 
   uint32_t Find(const Datum& datum, ByteArena& arena);
 
-  std::array<Recent, kRecentNames> recent_;
+  std::vector<Recent> recent_{size_t{1} << kRecentBits};
   // Strings and keywords are looked up as they stand, since spelling each one would allocate.
   absl::flat_hash_map<std::string_view, uint32_t> strings_;
   absl::flat_hash_map<std::string_view, uint32_t> keywords_;
@@ -63,7 +64,9 @@ struct Recording {
   }
 
   History<typename Dialect::Model> history;
-  std::vector<Lines> lines;  // By operation.
+  std::deque<Lines> lines;  // By operation.
+  uint32_t completed = 0;
+  uint32_t failed = 0;
   NameTable keys;
   NameTable processes;
   ByteArena arena;
@@ -97,15 +100,23 @@ class Recorder {
     size_t function;
   };
 
-  static size_t FunctionOf(const Event& event) {
-    const auto found = std::ranges::find_if(
-        Dialect::kFunctions, [&](std::string_view name) { return IsWord(event.function, name); });
-    if (found == Dialect::kFunctions.end()) {
-      throw BadHistory(event.line,
-                       fmt::format("the {} model has no :{}; it has :{}", Dialect::kName,
-                                   Excerpt(event.function), fmt::join(Dialect::kFunctions, ", :")));
+  // Its index in kFunctions, or their number.
+  static size_t FindFunction(const Event& event) {
+#pragma GCC unroll 4
+    for (size_t index = 0; index < Dialect::kFunctions.size(); ++index) {
+      if (IsWord(event.function->text, Dialect::kFunctions[index])) return index;
     }
-    return found - Dialect::kFunctions.begin();
+    return Dialect::kFunctions.size();
+  }
+
+  static size_t FunctionOf(const Event& event) {
+    const size_t function = FindFunction(event);
+    if (function == Dialect::kFunctions.size()) {
+      throw BadHistory(event.line, fmt::format("the {} model has no :{}; it has :{}",
+                                               Dialect::kName, Excerpt(event.function->text),
+                                               fmt::join(Dialect::kFunctions, ", :")));
+    }
+    return function;
   }
 
   static Duration TimeOf(const Event& event) {
@@ -121,7 +132,7 @@ class Recorder {
     ReadEvents(text, arena, [&](const Event& event) {
       if (event.key->kind != Datum::Kind::kNil) {
         has_key = false;
-      } else if (event.type == Event::Type::kInvoke) {
+      } else if (event.kind == Event::Kind::kInvoke) {
         has_key = Dialect::HasKey({event.line, FunctionOf(event), *event.value, arena});
       }
       return !has_key;
@@ -129,10 +140,11 @@ class Recorder {
     return has_key.value_or(false);
   }
 
-  void Record(const Event& event) {
+  // Flattened, since to copy an input or an output just after it was made stalls the processor.
+  [[gnu::flatten]] void Record(const Event& event) {
     const uint32_t process = recording_.processes.Number(*event.process, recording_.arena);
     if (process == open_.size()) open_.emplace_back();
-    const bool is_invocation = event.type == Event::Type::kInvoke;
+    const bool is_invocation = event.kind == Event::Kind::kInvoke;
     if (is_invocation == open_[process].has_value()) {
       throw BadHistory(
           event.line,
@@ -162,15 +174,17 @@ class Recorder {
     names_keys_ = names_key;
     const uint32_t key = KeyOf(event);
     recording_.lines.push_back({event.line});
-    return {recording_.history.Invoke(process, key, TimeOf(event), Dialect::ReadInput(call)),
+    auto input = Dialect::ReadInput(call);
+    Pack(input);
+    return {recording_.history.Invoke(process, key, TimeOf(event), std::move(input)),
             call.function};
   }
 
   void End(const Event& event, const Open& open) {
     auto& history = recording_.history;
     const bool shows_key = event.key->kind != Datum::Kind::kNil ||
-                           (values_have_keys_ && event.type == Event::Type::kOk);
-    if (event.function != Dialect::kFunctions[open.function] ||
+                           (values_have_keys_ && event.kind == Event::Kind::kOk);
+    if (FindFunction(event) != open.function ||
         (shows_key && KeyOf(event) != history[open.id].key)) {
       throw BadHistory(event.line,
                        fmt::format("the function or key differs from that which process {} invoked "
@@ -178,16 +192,18 @@ class Recorder {
                                    Excerpt(*event.process), InvokedOn(open)));
     }
     recording_.lines[open.id].ended = event.line;
-    if (event.type == Event::Type::kOk) {
+    if (event.kind == Event::Kind::kOk) {
       history.Complete(open.id, TimeOf(event), OutputOf(event, open));
-    } else if (event.type == Event::Type::kInfo) {
+    } else if (event.kind == Event::Kind::kInfo) {
       history.Abandon(open.id, TimeOf(event));
-    } else if (std::same_as<Dialect, KvDialect> && event.function == "cas" &&
+    } else if (std::same_as<Dialect, KvDialect> && event.function->Is("cas") &&
                event.error->Is("mismatch")) {
       history.Complete(open.id, TimeOf(event), {});
     } else {
       history.Fail(open.id, TimeOf(event));
     }
+    recording_.completed += history[open.id].outcome == OperationOutcome::kCompleted ? 1 : 0;
+    recording_.failed += history[open.id].outcome == OperationOutcome::kFailed ? 1 : 0;
   }
 
   typename Dialect::Model::Output OutputOf(const Event& event, const Open& open) {
@@ -199,7 +215,18 @@ class Recorder {
                                                  InvokedOn(open)));
       }
     }
-    return Dialect::ReadOutput(input, call);
+    auto output = Dialect::ReadOutput(input, call);
+    Pack(output);
+    return output;
+  }
+
+  // The checker visits values many times, and short ones lie far apart in the file.
+  void Pack(auto& input_or_output) {
+    if constexpr (std::same_as<typename Dialect::Model, KvModel>) {
+      constexpr size_t kShort = 64;
+      std::string_view& value = input_or_output.value;
+      if (!value.empty() && value.size() <= kShort) value = recording_.arena.Keep(value);
+    }
   }
 
   const Datum& KeyedValue(const Event& event) const {

@@ -70,6 +70,25 @@ faultline run --budget 1h # not run: it takes an hour
   EXPECT_THAT(page.failures, ElementsAre());
 }
 
+TEST(Page, AStaleQuotationIsReportedWithTheRightText) {
+  const PageResult page = RunPage(R"(
+```sh
+faultline list systems | tee systems.txt | grep -o ^raft-kv
+```
+```text stdout
+raft-kv
+```
+```text stdout
+raft-vk
+```
+```text systems.txt
+raft-vk
+```)");
+  EXPECT_THAT(page.failures,
+              ElementsAre("line 8: `raft-vk` is stale. Take the block from this:\nraft-kv\n",
+                          HasSubstr("paxos-kv")));
+}
+
 TEST(Page, ReportsEachExampleThatIsWrong) {
   const PageResult page = RunPage(R"(
 ```toml

@@ -47,6 +47,20 @@ std::string WithSystem(const std::string& toml) {
   return absl::StrContains("\n" + toml, "\nsystem") ? toml : "system = 'raft-kv'\n" + toml;
 }
 
+void CheckQuotation(const Block& block, const TemporaryDirectory& directory, PageResult& page) {
+  const std::string whole =
+      block.file == "stdout" ? page.last_output : ReadWholeFile(directory.Path(block.file));
+  std::istringstream shown(block.text);
+  std::istringstream real(whole);
+  for (std::string wanted, line; std::getline(shown, wanted);) {
+    while (std::getline(real, line) && line != wanted) {
+    }
+    if (real) continue;
+    return page.failures.push_back(fmt::format(
+        "line {}: `{}` is stale. Take the block from this:\n{}", block.line, wanted, whole));
+  }
+}
+
 // A command that ends in "&" serves the rest of its page, from when it first prints.
 void StartInBackground(const std::string& command, const TemporaryDirectory& directory,
                        std::deque<node::Child>& children) {
@@ -96,6 +110,7 @@ void RunExample(const Block& block, const std::string& command, const std::strin
       mark == std::string::npos ? 0 : std::stoi(command.substr(mark + kExitMark.size()));
   const CommandResult result = RunCommand(prelude + "set -o pipefail; " + command, directory);
   ++page.commands_run;
+  page.last_output = result.out;
   if (result.exit_status == expected) return;
   page.failures.push_back(fmt::format("line {}: `{}` exited {}, not {}\n{}{}", block.line, command,
                                       result.exit_status, expected, result.out, result.err));
@@ -109,7 +124,11 @@ PageResult RunPage(const std::string& markdown) {
   std::deque<node::Child> background;
   const std::vector<Block> blocks = BlocksOf(markdown);
   for (const Block& block : blocks) {
-    if (!block.file.empty()) directory.Write(block.file, block.text);
+    if (!block.file.empty() && block.language == "text") {
+      CheckQuotation(block, directory, page);
+    } else if (!block.file.empty()) {
+      directory.Write(block.file, block.text);
+    }
     std::vector<std::string> commands = CommandsOf(block);
     if (block.language == "toml" && !IsNamedByCommand(block.file, blocks)) {
       directory.Write("block.toml", WithSystem(block.text));

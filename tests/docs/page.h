@@ -1,8 +1,9 @@
 // Runs the examples of a Markdown page, in order, in a new directory that holds a copy of
 // scenarios/.
 //
-// - A block whose fence names a file, as in ```toml mine.toml or ```edn history.edn, is saved
-// there.
+// - A block whose fence names a file, as in ```toml mine.toml, is saved there.
+// - A ```text block that names a file must show lines of it, in their order. The file `stdout` is
+//   what the last command printed.
 // - In a ```sh block, each line that starts with `faultline`, or with the tutorial's `tickets`, is
 //   run and must exit 0. The program may have a path, and a backslash continues the line. End the
 //   line with `# exits 1` for another status, or with `# not run: WHY`. Other lines are not run.
@@ -26,6 +27,7 @@ std::vector<Block> BlocksOf(const std::string& markdown);
 
 struct PageResult {
   int commands_run = 0;
+  std::string last_output;
 
   // Each gives the line of its block, the command and its output.
   std::vector<std::string> failures;

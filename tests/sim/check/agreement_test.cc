@@ -57,8 +57,10 @@ void ForSmallHistories(Property property) {
 }
 
 template <typename Model>
-Verdict CheckAgainst(const History<Model>& history, bool is_linearizable) {
-  Verdict verdict = CheckLinearizable(history, {.wants_order = true});
+Verdict CheckAgainst(const History<Model>& history, bool is_linearizable,
+                     bool always_searches = true) {
+  Verdict verdict =
+      CheckLinearizable(history, {.wants_order = true, .always_searches = always_searches});
   RC_ASSERT(verdict.outcome != Verdict::Outcome::kUndecided);
   RC_ASSERT((verdict.outcome == Verdict::Outcome::kLinearizable) == is_linearizable);
   RC_ASSERT(!is_linearizable || VerifyOrder(history, verdict.order));
@@ -72,6 +74,7 @@ RC_GTEST_PROP(Agreement, VerdictsOrdersAndWitnessesAgreeWithBruteForce, ()) {
     const bool is_linearizable = brute_force.IsLinearizable();
     const Verdict verdict = CheckAgainst(history, is_linearizable);
     RC_ASSERT(is_linearizable || !brute_force.CanOrder(verdict.witness));
+    CheckAgainst(history, is_linearizable, /*always_searches=*/false);
     CheckAgainst(Disguise(history), is_linearizable);
   });
 }
@@ -105,7 +108,8 @@ RC_GTEST_PROP(Agreement, LongerHistoriesOfACorrectStorePass, (uint64_t seed)) {
     workload.operations *= 5;
     workload.clients += 2;
     workload.bug = Workload::Bug::kNone;
-    CheckAgainst(RandomHistory(workload, random), true);
+    const History<KvModel> history = RandomHistory(workload, random);
+    for (const bool always_searches : {true, false}) CheckAgainst(history, true, always_searches);
   }
 }
 
@@ -119,9 +123,11 @@ TEST(Agreement, SmallHistoriesReachEveryWayOfDeciding) {
   Random random(1);
   for (int count = 0; count < 100 * kHistoriesPerCase; ++count) {
     const Workload workload = SmallWorkload(random);
-    const Verdict verdict = CheckLinearizable(RandomHistory(workload, random));
+    const History<KvModel> history = RandomHistory(workload, random);
+    const Verdict verdict = CheckLinearizable(history, {.always_searches = true});
     if (verdict.outcome == Verdict::Outcome::kLinearizable) {
       ++counts[verdict.steps == 0 ? "replayed" : "searched"];
+      counts["reordered"] += verdict.steps > 0 && CheckLinearizable(history).steps == 0 ? 1 : 0;
     }
     for (const std::string& phrase : phrases) {
       counts[phrase] += verdict.reason.find(phrase) != std::string::npos ? 1 : 0;
@@ -129,6 +135,7 @@ TEST(Agreement, SmallHistoriesReachEveryWayOfDeciding) {
   }
   EXPECT_GT(counts["replayed"], 500);
   EXPECT_GT(counts["searched"], 500);
+  EXPECT_GT(counts["reordered"], 400);
   for (const std::string& phrase : phrases) {
     EXPECT_GT(counts[phrase], 0) << phrase;
   }

@@ -31,7 +31,11 @@ class Linearizability : public testing::Test {
   void Cas(std::string_view expected, std::string_view value, bool swapped) {
     history_.Complete(Begin({KvFunction::kCas, value, expected}), {}, {.swapped = swapped});
   }
-  Verdict Check() const { return CheckLinearizable(history_); }
+  Verdict Check() const {
+    Verdict verdict = CheckLinearizable(history_);
+    EXPECT_EQ(CheckLinearizable(history_, {.always_searches = true}).outcome, verdict.outcome);
+    return verdict;
+  }
 
   History<KvModel> history_;
   uint32_t key_ = 0;
@@ -159,8 +163,9 @@ TEST_F(Linearizability, KeysAreIndependent) {
 TEST_F(Linearizability, ALimitGivesUndecidedAndNeverAGuess) {
   Begin({KvFunction::kPut, "0;"});
   Get("0;");
-  for (const CheckLimits& limits : {CheckLimits{.steps = 0, .steps_per_operation = 0},
-                                    CheckLimits{.should_stop = [] { return true; }}}) {
+  for (CheckLimits limits : {CheckLimits{.steps = 0, .steps_per_operation = 0},
+                             CheckLimits{.should_stop = [] { return true; }}}) {
+    limits.always_searches = true;
     const Verdict verdict = CheckLinearizable(history_, limits);
     EXPECT_EQ(verdict.outcome, Verdict::Outcome::kUndecided);
     EXPECT_THAT(verdict.witness, IsEmpty());
@@ -197,13 +202,26 @@ TEST_F(Linearizability, TheVerifierRefusesEveryKindOfWrongOrder) {
 void ExpectQuickVerdict(const Workload& workload, uint64_t steps_per_operation) {
   Random random(workload.clients);
   const History<KvModel> history = RandomHistory(workload, random);
-  const Verdict verdict = CheckLinearizable(history, {.wants_order = true});
+  const Verdict verdict =
+      CheckLinearizable(history, {.wants_order = true, .always_searches = true});
   EXPECT_LE(verdict.steps, steps_per_operation * workload.operations);
   if (workload.bug == Workload::Bug::kNone) {
     EXPECT_TRUE(VerifyOrder(history, verdict.order)) << verdict.reason;
   } else {
     EXPECT_EQ(verdict.outcome, kNo);
     EXPECT_LE(verdict.witness.size(), 6);
+  }
+}
+
+TEST(LinearizabilityAtScale, FewClientsOnManyKeysSeldomNeedTheSearch) {
+  for (const uint32_t abandoned : {0, 2}) {
+    Random random(1);
+    const History<KvModel> history = RandomHistory(
+        {.operations = 3000, .clients = 5, .keys = 20, .abandon = Probability::Percent(abandoned)},
+        random);
+    const Verdict verdict = CheckLinearizable(history, {.wants_order = true});
+    EXPECT_TRUE(VerifyOrder(history, verdict.order));
+    EXPECT_LT(5 * verdict.steps, CheckLinearizable(history, {.always_searches = true}).steps);
   }
 }
 
@@ -250,7 +268,7 @@ TEST(LinearizabilityAtScale, ALateFaultIsRefutedWithoutSearchingItsPast) {
                                             .words = {"0;", "1;", "2;", "3;", "4;"},
                                             .abandon = Probability::Percent(5)},
                                            random);
-  const uint64_t steps_when_good = CheckLinearizable(history).steps;
+  const uint64_t steps_when_good = CheckLinearizable(history, {.always_searches = true}).steps;
   for (const std::string_view value : {"old", "old", "new"}) {
     history.Complete(history.Invoke(0, 0, {}, {KvFunction::kPut, value}), {}, {});
   }

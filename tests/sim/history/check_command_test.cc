@@ -184,6 +184,11 @@ TEST_F(CheckCommand, BadInputGetsItsLineAndCause) {
               HasSubstr(":2: the operation has no :process"));
   EXPECT_THAT(Refusal("{:f :read :f :write}"), HasSubstr(":1: the operation has :f twice"));
   EXPECT_THAT(Refusal("[{\"process\":\n\n}]"), HasSubstr(":3: bad JSON"));
+  for (const std::string_view after : {"", "{}]", ",]", ",", "}"}) {
+    EXPECT_THAT(
+        Refusal(R"([{"process":0,"type":"invoke","f":"read"})" + ("\n" + std::string(after))),
+        HasSubstr(":2: bad JSON"));
+  }
   EXPECT_THAT(Refusal("{\"a\":" + std::string(100'000, '[')), HasSubstr("nest more than 200"));
   EXPECT_THAT(Refusal("\xff\xfe{"), HasSubstr("UTF-16"));
 }

@@ -1,4 +1,4 @@
-#include "sim/history/json_entries.h"
+#include "sim/history/json_parser.h"
 
 #include <algorithm>
 #include <istream>
@@ -12,30 +12,26 @@
 namespace faultline::sim {
 namespace {
 
-// Lets the parser read the text in place, and tells which line it has reached.
-class LineCountingBuffer : public std::streambuf {
+// Lets the library read the text in place, and tells how far it has come.
+class TextBuffer : public std::streambuf {
  public:
-  explicit LineCountingBuffer(std::string_view text) : counted_(text.data()) {
-    char* begin = const_cast<char*>(text.data());
-    setg(begin, begin, begin + text.size());
+  TextBuffer(Place start, const char* end) : start_(start) {
+    char* begin = const_cast<char*>(start.at);
+    setg(begin, begin, const_cast<char*>(end));
   }
 
-  uint32_t Line() {
-    const char* reached = gptr();
-    line_ += static_cast<uint32_t>(std::count(counted_, reached, '\n'));
-    counted_ = reached;
-    return line_;
+  Place place() const {
+    return {gptr(), start_.line + static_cast<uint32_t>(std::count(eback(), gptr(), '\n'))};
   }
 
  private:
-  const char* counted_;
-  uint32_t line_ = 1;
+  Place start_;
 };
 
-class EntryBuilder final : public nlohmann::json::json_sax_t {
+class DatumBuilder final : public nlohmann::json::json_sax_t {
  public:
-  EntryBuilder(LineCountingBuffer& buffer, ByteArena& arena, const EntrySink& sink)
-      : buffer_(buffer), arena_(arena), sink_(sink) {}
+  DatumBuilder(const TextBuffer& buffer, ByteArena& arena, std::vector<Datum>& data)
+      : buffer_(buffer), arena_(arena), data_(data) {}
 
   bool null() override { return Add(Datum::Kind::kNil, ""); }
   bool boolean(bool value) override { return Add(Datum::Kind::kAtom, value ? "true" : "false"); }
@@ -49,27 +45,15 @@ class EntryBuilder final : public nlohmann::json::json_sax_t {
   bool start_object(size_t /*size*/) override { return Open(Datum::Kind::kMap); }
   bool end_object() override { return Close(); }
 
-  bool start_array(size_t /*size*/) override {
-    if (open_.empty() && !in_outer_array_) {
-      in_outer_array_ = true;
-      return true;
-    }
-    return Open(Datum::Kind::kSequence);
-  }
-  bool end_array() override {
-    if (open_.empty()) {
-      in_outer_array_ = false;
-      return true;
-    }
-    return Close();
-  }
+  bool start_array(size_t /*size*/) override { return Open(Datum::Kind::kSequence); }
+  bool end_array() override { return Close(); }
 
   bool parse_error(size_t /*position*/, const std::string& /*token*/,
                    const nlohmann::json::exception& error) override {
     // The library's own position starts again with each value, and its quotation is unbounded.
     std::string_view cause = error.what();
     cause.remove_prefix(cause.find(" - ") == std::string_view::npos ? 0 : cause.find(" - ") + 3);
-    throw BadHistory(buffer_.Line(),
+    throw BadHistory(buffer_.place().line,
                      fmt::format("bad JSON: {}", Excerpt(cause.substr(0, cause.find("; last")))));
   }
 
@@ -83,14 +67,11 @@ class EntryBuilder final : public nlohmann::json::json_sax_t {
   }
 
   bool Open(Datum::Kind kind) {
-    if (open_.empty()) {
-      data_.clear();
-      line_ = buffer_.Line();
-    } else if (open_.size() > kMaxNesting) {
-      throw BadHistory(buffer_.Line(), fmt::format("values nest more than {} deep", kMaxNesting));
-    } else {
-      ++data_[open_.back()].members;
+    if (open_.size() > kMaxNesting) {
+      throw BadHistory(buffer_.place().line,
+                       fmt::format("values nest more than {} deep", kMaxNesting));
     }
+    if (!open_.empty()) ++data_[open_.back()].members;
     open_.push_back(data_.size());
     data_.push_back({.kind = kind});
     return true;
@@ -99,28 +80,24 @@ class EntryBuilder final : public nlohmann::json::json_sax_t {
   bool Close() {
     data_[open_.back()].extent = static_cast<uint32_t>(data_.size() - open_.back());
     open_.pop_back();
-    return !open_.empty() || sink_(data_.front(), line_);
+    return true;
   }
 
-  LineCountingBuffer& buffer_;
+  const TextBuffer& buffer_;
   ByteArena& arena_;
-  const EntrySink& sink_;
-  std::vector<Datum> data_;
+  std::vector<Datum>& data_;
   std::vector<size_t> open_;
-  bool in_outer_array_ = false;
-  uint32_t line_ = 0;
 };
 
 }  // namespace
 
-void ReadJsonEntries(std::string_view text, ByteArena& arena, const EntrySink& sink) {
-  LineCountingBuffer buffer(text);
+void JsonParser::Parse(std::vector<Datum>& data) {
+  TextBuffer buffer(place_, end_);
   std::istream stream(&buffer);
-  EntryBuilder builder(buffer, arena, sink);
-  while (!std::ws(stream).eof() &&
-         nlohmann::json::sax_parse(stream, &builder, nlohmann::json::input_format_t::json,
-                                   /*strict=*/false)) {
-  }
+  DatumBuilder builder(buffer, arena_, data);
+  nlohmann::json::sax_parse(stream, &builder, nlohmann::json::input_format_t::json,
+                            /*strict=*/false);
+  place_ = buffer.place();
 }
 
 }  // namespace faultline::sim
