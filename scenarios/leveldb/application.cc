@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/env/disk_job.h"
 #include "core/env/instrumentation.h"
 
 namespace faultline::leveldb_binding {
@@ -55,55 +56,52 @@ class Application::Life final : public Process {
   }
 
   void Open() {
-    const auto open = [this] {
-      status_ = store_.Open(app_.options_);
-      if (status_.ok()) survey_ = store_.ReadAll();
-      if (status_.ok()) status_ = survey_.status();
-    };
-    queue_.Submit(open, [this] {
-      if (!status_.ok()) return OnError(/*may_go_on=*/false);
-      if (Report(app_.promises_.JudgeOpening(*survey_))) return;
+    const auto done = [this](const absl::StatusOr<Survey>& survey) {
+      if (!survey.ok()) return OnError(survey.status(), /*may_go_on=*/false);
+      if (Report(app_.promises_.JudgeOpening(*survey))) return;
       kOpened.Hit();
       app_.options_.create_if_missing = app_.settings_.Flag("options.leveldb.create_if_missing");
       app_.on_read_back_ ? std::exchange(app_.on_read_back_, nullptr)() : Pause();
-    });
+    };
+    SubmitForResult(queue_, [this] { return store_.OpenAndRead(app_.options_); }, done);
   }
 
   void Write() {
     const bool sync = Draw("workload.sync");
     const Batch batch = app_.promises_.Begin(
         static_cast<uint32_t>(app_.random_.Below(app_.settings_.Integer("workload.value_bytes"))));
-    const auto done = [this, sync, batch, began = app_.context_.kernel().now()] {
-      FAULTLINE_TRACE("batch {}{}: {}", batch.number, sync ? ", synced" : "", status_.ToString());
-      if (!status_.ok() && sync) app_.promises_.DoubtUnsynced();
-      if (!status_.ok()) return OnError(/*may_go_on=*/true);
+    const auto done = [this, sync, batch,
+                       began = app_.context_.kernel().now()](const absl::Status& status) {
+      FAULTLINE_TRACE("batch {}{}: {}", batch.number, sync ? ", synced" : "", status.ToString());
+      if (!status.ok() && sync) app_.promises_.DoubtUnsynced();
+      if (!status.ok()) return OnError(status, /*may_go_on=*/true);
       app_.promises_.Acknowledge(sync);
       app_.context_.CountAcknowledged(/*is_write=*/true, began);
       if (app_.on_progress_) std::exchange(app_.on_progress_, nullptr)();
       Pause();
     };
-    queue_.Submit([this, sync, batch] { status_ = store_.Write(batch, sync); }, done);
+    SubmitForResult(queue_, [this, sync, batch] { return store_.Write(batch, sync); }, done);
   }
 
   void Read() {
     const std::string key = Batch::SharedKey(app_.random_.Below(Batch::kSharedKeys));
-    const auto done = [this, key, began = app_.context_.kernel().now()] {
-      status_ = value_.status();
-      if (!status_.ok()) return OnError(/*may_go_on=*/true);
-      if (Report(app_.promises_.JudgeRead(key, *value_))) return;
+    const auto done = [this, key, began = app_.context_.kernel().now()](
+                          const absl::StatusOr<std::optional<std::string>>& value) {
+      if (!value.ok()) return OnError(value.status(), /*may_go_on=*/true);
+      if (Report(app_.promises_.JudgeRead(key, *value))) return;
       app_.context_.CountAcknowledged(/*is_write=*/false, began);
       Pause();
     };
-    queue_.Submit([this, key] { value_ = store_.Get(key); }, done);
+    SubmitForResult(queue_, [this, key] { return store_.Get(key); }, done);
   }
 
   // Halting fails the run unless the disk has reported an error to this process.
-  void OnError(bool may_go_on) {
-    if (Report(Promises::JudgeError(status_))) return;
+  void OnError(const absl::Status& status, bool may_go_on) {
+    if (Report(Promises::JudgeError(status))) return;
     kCallFailed.Hit();
     app_.context_.CountUnanswered();
     if (may_go_on && errors_left_-- > 0) return Pause();
-    env_.Halt(status_.ToString());
+    env_.Halt(status.ToString());
   }
 
   // The run ends at once, since nothing more is promised.
@@ -124,11 +122,6 @@ class Application::Life final : public Process {
   Store store_;
   sim::DurationDistribution think_;
   int64_t errors_left_;
-
-  // What the last job returned.
-  absl::Status status_;
-  absl::StatusOr<Survey> survey_;
-  absl::StatusOr<std::optional<std::string>> value_;
 };
 
 Application::Application(sim::Context& context)

@@ -53,8 +53,7 @@ class Session {
         store_(files, options.skipped) {}
 
   absl::Status Open() {
-    const absl::Status opened = store_.Open(options_);
-    const absl::StatusOr<Survey> survey = opened.ok() ? store_.ReadAll() : opened;
+    const absl::StatusOr<Survey> survey = store_.OpenAndRead(options_);
     const std::optional<Breach> breach =
         survey.ok() ? promises_.JudgeOpening(*survey) : Promises::JudgeError(survey.status());
     if (breach) return absl::DataLossError(fmt::format("{}: {}", breach->check, breach->message));

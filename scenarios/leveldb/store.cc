@@ -31,6 +31,11 @@ absl::Status Store::Open(const StoreOptions& options) {
   return ToAbsl(status);
 }
 
+absl::StatusOr<Survey> Store::OpenAndRead(const StoreOptions& options) {
+  FAULTLINE_RETURN_IF_ERROR(Open(options));
+  return ReadAll();
+}
+
 // LevelDB's destructor waits for whatever it has scheduled.
 void Store::Close() {
   RunBackgroundWork();

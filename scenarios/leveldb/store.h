@@ -38,6 +38,7 @@ class Store {
   absl::Status Write(const Batch& batch, bool sync);
   absl::StatusOr<std::optional<std::string>> Get(const std::string& key);
   absl::StatusOr<Survey> ReadAll();
+  absl::StatusOr<Survey> OpenAndRead(const StoreOptions& options);
 
   void RunBackgroundWork();
 

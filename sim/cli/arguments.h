@@ -9,7 +9,6 @@
 
 namespace faultline::sim {
 
-// "17" or "1..1000".
 // "A..B", or a count from 1, as the key `seeds` is.
 SeedRange ParseSeeds(const std::string& text);
 uint64_t ParseSeed(const std::string& text);

@@ -75,6 +75,16 @@ struct MergeFlags {
   SummaryFlags summary;
 };
 
+struct ListFlags {
+  std::string topic;
+  std::string system;
+};
+
+struct NewFlags {
+  std::string file;
+  std::string system;
+};
+
 struct EnumerateFlags {
   std::vector<std::string> workloads;
   std::vector<std::string> profiles;
@@ -86,5 +96,7 @@ ExitStatus DoReplay(const Invocation& invocation, const ReplayFlags& flags);
 ExitStatus DoShrink(const Invocation& invocation, const ShrinkFlags& flags);
 ExitStatus DoMerge(const Invocation& invocation, const MergeFlags& flags);
 ExitStatus DoEnumerate(const Invocation& invocation, const EnumerateFlags& flags);
+void DoList(const Invocation& invocation, const ListFlags& flags);
+void DoNew(const Invocation& invocation, const NewFlags& flags);
 
 }  // namespace faultline::sim

@@ -11,7 +11,6 @@
 
 #include "sim/cli/arguments.h"
 #include "sim/cli/commands.h"
-#include "sim/cli/output_file.h"
 #include "sim/cli/usage.h"
 #include "sim/history/check_command.h"
 #include "sim/report/listing.h"
@@ -25,6 +24,14 @@ namespace {
 constexpr unsigned kMaxJobs = 1024;
 constexpr uint64_t kMaxCrashBound = 100'000'000;
 constexpr uint32_t kMaxCrashes = 8;
+
+constexpr std::string_view kSuiteExamples =
+    R"(  @ run                                    the built-in suite
+  @ run $DEMO                a demo that loses acknowledged writes
+  @ replay $DEMO --seed 1    one seed again)";
+constexpr std::string_view kOwnSystemExamples = R"(  @ new $DEMO --system $SYSTEM
+  @ run $DEMO
+  @ replay $DEMO --seed 1)";
 
 void AddFile(CLI::App& command, const std::string& flag, std::string& path,
              const std::string& meaning) {
@@ -69,9 +76,7 @@ class CommandLine {
         name_(std::filesystem::path(invocation.program.command).filename()),
         app_("Deterministic simulation testing for consensus storage.", name_) {
     app_.set_version_flag("--version", invocation.program.build);
-    Examples(app_, R"(  @ run                                    the built-in suite
-  @ run flush-without-fsync                a demo that loses acknowledged writes
-  @ replay flush-without-fsync --seed 1    one seed again
+    Examples(app_, std::string(HasDemo() ? kSuiteExamples : kOwnSystemExamples) + R"(
   @ list faults
 
 Exit status: 0 passed, 1 a check failed, 2 bad usage or input, 3 undecided, 130 interrupted.)");
@@ -96,9 +101,20 @@ Exit status: 0 passed, 1 a check failed, 2 bad usage or input, 3 undecided, 130 
     AddNew();
   }
 
-  // "@" stands for the program's name.
+  bool HasDemo() const {
+    return std::ranges::count(invocation_.catalog.built_ins(), "demos/flush-without-fsync",
+                              &BuiltInScenario::name) > 0;
+  }
+
+  // A user's program has its own name, systems and scenarios, so the text stands in for them.
   void Examples(CLI::App& command, const std::string& text) const {
-    command.footer("Examples:\n" + absl::StrReplaceAll(text, {{"@", name_}}));
+    const auto first_of = [](const auto& all) { return all.empty() ? "NAME" : all.front().name; };
+    command.footer("Examples:\n" +
+                   absl::StrReplaceAll(
+                       text, {{"@", name_},
+                              {"$DEMO", HasDemo() ? "flush-without-fsync" : "mine.toml"},
+                              {"$SYSTEM", first_of(invocation_.catalog.systems())},
+                              {"$WORKLOAD", first_of(invocation_.catalog.crash_workloads())}}));
   }
 
   void AddRun() {
@@ -122,8 +138,8 @@ Exit status: 0 passed, 1 a check failed, 2 bad usage or input, 3 undecided, 130 
     AddSummaryFlags(command, run_.summary);
     command.add_option("--out", run_.out, "Save, shrink and draw each distinct failure")
         ->type_name("DIR");
-    Examples(command, R"(  @ run leader-power-loss --seeds 1..1000
-  @ run flush-without-fsync --set options.logdb.sync=fsync
+    Examples(command, R"(  @ run $DEMO --seeds 1..1000
+  @ run $DEMO --set disk.profile=xfs
   @ run my-scenarios/ --set swarm=true --budget 10m --out failures)");
     command.callback([this] { status_ = DoRun(invocation_, run_); });
   }
@@ -157,9 +173,9 @@ Exit status: 0 passed, 1 a check failed, 2 bad usage or input, 3 undecided, 130 
         ->needs(folder);
     command.add_flag("--twice", replay_.twice,
                      "Run it again, and name the first event that differs");
-    Examples(command, R"(  @ replay flush-without-fsync --seed 3 --html timeline.html
-  @ replay flush-without-fsync --seed 3 --trace --trace-node n1 --trace-kind disk,fault
-  gdb --args @ replay flush-without-fsync --seed 3 --break-at 1200)");
+    Examples(command, R"(  @ replay $DEMO --seed 3 --html timeline.html
+  @ replay $DEMO --seed 3 --trace --trace-node n1 --trace-kind disk,fault
+  gdb --args @ replay $DEMO --seed 3 --break-at 1200)");
     command.callback([this] { status_ = DoReplay(invocation_, replay_); });
   }
 
@@ -173,7 +189,7 @@ Exit status: 0 passed, 1 a check failed, 2 bad usage or input, 3 undecided, 130 
         .add_option("--budget", shrink_.budget, "The most wall time; by default " + shrink_.budget)
         ->type_name("TIME");
     AddJobs(command, shrink_.jobs);
-    Examples(command, "  @ shrink flush-without-fsync --seed 3 -o small.toml");
+    Examples(command, "  @ shrink $DEMO --seed 3 -o small.toml");
     command.callback([this] { status_ = DoShrink(invocation_, shrink_); });
   }
 
@@ -228,7 +244,7 @@ Exit status: 0 passed, 1 a check failed, 2 bad usage or input, 3 undecided, 130 
     command.add_option("--seed", options.seed, "Picks the samples")->capture_default_str();
     command.add_flag("--torn-sectors", options.torn_sectors,
                      "A power loss may garble whole sectors");
-    Examples(command, "  @ enumerate\n  @ enumerate logdb-append --profile xfs --crashes 1");
+    Examples(command, "  @ enumerate\n  @ enumerate $WORKLOAD --profile xfs --crashes 1");
     command.callback([this] { status_ = DoEnumerate(invocation_, enumerate_); });
   }
 
@@ -243,34 +259,21 @@ Exit status: 0 passed, 1 a check failed, 2 bad usage or input, 3 undecided, 130 
   void AddList() {
     CLI::App& command = *app_.add_subcommand("list", "Explain what a scenario can hold");
     command.add_option(
-        "topic", topic_,
+        "topic", list_.topic,
         fmt::format("One of {}; by default the first two", fmt::join(kListTopics, ", ")));
-    command.add_option("--system", system_, "Only for this system")->type_name("NAME");
-    Examples(command, "  @ list scenarios\n  @ list options --system raft-kv");
-    command.callback([this] {
-      const Catalog& catalog = invocation_.catalog;
-      const SystemSpec* only = system_.empty() ? nullptr : &catalog.FindSystem(system_, "--system");
-      if (!topic_.empty()) return fmt::print("{}", Listing(catalog, FoldWord(topic_), only));
-      fmt::print("Systems:\n{}\nScenarios:\n{}", Listing(catalog, "systems", only),
-                 Listing(catalog, "scenarios", only));
-    });
+    command.add_option("--system", list_.system, "Only for this system")->type_name("NAME");
+    Examples(command, "  @ list scenarios\n  @ list options --system $SYSTEM");
+    command.callback([this] { DoList(invocation_, list_); });
   }
 
   void AddNew() {
     CLI::App& command = *app_.add_subcommand("new", "Write a commented scenario to start from");
-    command.add_option("file", new_file_, "It must not exist yet")->required();
-    command.add_option("--system", system_, "See `list systems`")->type_name("NAME")->required();
-    Examples(command, "  @ new mine.toml --system raft-kv");
-    command.callback([this] {
-      const SystemSpec& system = invocation_.catalog.FindSystem(system_, "--system");
-      const OutputFile file(new_file_);
-      if (std::filesystem::exists(new_file_))
-        throw InputError(new_file_, "the file already exists");
-      file.Write(StarterScenario(system));
-      if (file.is_stdout()) return;
-      fmt::print("Run it:\n  {} run {}\n", ShellQuote(invocation_.program.command),
-                 ShellQuote(new_file_));
-    });
+    command.add_option("file", new_.file, "It must not exist yet")->required();
+    command.add_option("--system", new_.system, "See `list systems`")
+        ->type_name("NAME")
+        ->required();
+    Examples(command, "  @ new mine.toml --system $SYSTEM");
+    command.callback([this] { DoNew(invocation_, new_); });
   }
 
   const Invocation& invocation_;
@@ -284,9 +287,8 @@ Exit status: 0 passed, 1 a check failed, 2 bad usage or input, 3 undecided, 130 
   std::optional<std::string> check_timeout_;
   EnumerateFlags enumerate_;
   MergeFlags merge_;
-  std::string topic_;
-  std::string system_;
-  std::string new_file_;
+  ListFlags list_;
+  NewFlags new_;
 };
 
 // Such a thread would hide every later one, and a worker would not inherit it.

@@ -8,12 +8,13 @@
 #include <fmt/core.h>
 
 #include "sim/cli/artifacts.h"
-#include "sim/cli/output_file.h"
+#include "sim/cli/interrupts.h"
 #include "sim/cli/progress_line.h"
 #include "sim/page/sweep/sweep_page.h"
 #include "sim/report/json.h"
 #include "sim/run/seed.h"
 #include "sim/scenario/input_error.h"
+#include "sim/scenario/output_file.h"
 #include "sim/search/seed_workers.h"
 
 namespace faultline::sim {

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <csignal>
 #include <utility>
 
 #include <fmt/core.h>
@@ -12,8 +11,6 @@ namespace {
 
 constexpr std::chrono::milliseconds kRedrawInterval(100);
 constexpr std::string_view kEraseLine = "\r\x1b[K";
-
-volatile std::sig_atomic_t interrupt_seen = 0;
 
 }  // namespace
 
@@ -29,11 +26,5 @@ void ProgressLine::Update(absl::FunctionRef<std::string()> text) {
 void ProgressLine::Clear() {
   if (std::exchange(shown_, false)) fmt::print(stderr, "{}", kEraseLine);
 }
-
-void CatchInterrupts() {
-  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupt_seen = 1; });
-}
-
-bool Interrupted() { return interrupt_seen != 0; }
 
 }  // namespace faultline::sim

@@ -27,8 +27,4 @@ class ProgressLine {
   Duration drawn_{};
 };
 
-// From now on Ctrl-C and SIGTERM only make Interrupted true.
-void CatchInterrupts();
-bool Interrupted();
-
 }  // namespace faultline::sim

@@ -1,12 +1,12 @@
 #include <chrono>
 #include <csignal>
-#include <filesystem>
 
 #include <fmt/core.h>
 
 #include "sim/cli/arguments.h"
 #include "sim/cli/artifacts.h"
 #include "sim/cli/commands.h"
+#include "sim/cli/file_export.h"
 #include "sim/cli/summary_output.h"
 #include "sim/cli/trace_output.h"
 #include "sim/run/crash_guard.h"
@@ -24,54 +24,6 @@ void BreakIntoDebugger(uint64_t event) {
   std::signal(SIGTRAP, [](int) {});
   std::raise(SIGTRAP);
 }
-
-// `--export`: every server's files, as a reader there would see them.
-class Export {
- public:
-  explicit Export(const ReplayFlags& flags) : folder_(flags.export_to) {
-    if (flags.export_at) event_ = ParseEvent("--export-at", *flags.export_at);
-    std::error_code absent;
-    if (folder_.empty() || !std::filesystem::exists(folder_, absent)) return;
-    if (!std::filesystem::is_directory(folder_) || !std::filesystem::is_empty(folder_)) {
-      throw InputError(folder_, "--export needs a new or empty folder");
-    }
-  }
-
-  void Arm(Simulation& simulation) {
-    cluster_ = &simulation.cluster();
-    if (event_) simulation.kernel().Watch(*event_, [this] { Copy(); });
-  }
-
-  void Finish(uint64_t events) {
-    if (folder_.empty()) return;
-    if (event_ > events)
-      throw InputError("--export-at", fmt::format("the run had only {} events", events));
-    if (!event_) Copy();
-    MakeFolder(folder_);
-    for (const auto& [path, content] : files_) {
-      MakeFolder(path.parent_path());
-      OutputFile(path).Write(content);
-    }
-  }
-
- private:
-  void Copy() {
-    for (const NodeId server : cluster_->servers()) {
-      const Disk& disk = cluster_->server(server).disk();
-      for (const std::string& path : disk.Paths()) {
-        // Whatever a simulated path holds, it stays inside the folder.
-        const auto inside = std::filesystem::path("/" + path).lexically_normal().relative_path();
-        files_.emplace_back(std::filesystem::path(folder_) / fmt::format("{}", server) / inside,
-                            *disk.Peek(path));
-      }
-    }
-  }
-
-  std::string folder_;
-  std::optional<uint64_t> event_;
-  Cluster* cluster_ = nullptr;
-  std::vector<std::pair<std::filesystem::path, std::string>> files_;
-};
 
 Summary SummaryOfOneRun(const Scenario& scenario, const RunResult& result, bool twice) {
   Summary summary{.scenarios = {ScenarioSummary::For(scenario)},
@@ -103,7 +55,7 @@ ExitStatus DoReplay(const Invocation& invocation, const ReplayFlags& flags) {
   const OutputFile trace_json(flags.trace.json, inputs);
   output.report = ReportStream({&output.json, &history, &save, &html, &trace_json});
   const uint64_t break_at = flags.break_at ? ParseEvent("--break-at", *flags.break_at) : 0;
-  Export exported(flags);
+  FileExport exported(flags);
   Timeline timeline;
   TraceOutput trace(flags.trace, output.report, html.wanted() ? &timeline : nullptr);
 
@@ -129,6 +81,7 @@ ExitStatus DoReplay(const Invocation& invocation, const ReplayFlags& flags) {
   const auto started = std::chrono::steady_clock::now();
   const RunResult result =
       RunSeed(invocation.catalog, scenario, run.seed.value_or(kDefaultSeeds.first), options);
+  trace.Finish();
   if (html.wanted()) html.Write(PageFile(invocation, scenario, result, timeline));
 
   Summary summary = SummaryOfOneRun(scenario, result, flags.twice);

@@ -6,6 +6,7 @@
 
 #include "sim/cli/arguments.h"
 #include "sim/cli/commands.h"
+#include "sim/cli/interrupts.h"
 #include "sim/cli/out_folder.h"
 #include "sim/cli/progress_line.h"
 #include "sim/cli/summary_output.h"

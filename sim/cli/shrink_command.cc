@@ -3,10 +3,11 @@
 #include "sim/cli/arguments.h"
 #include "sim/cli/artifacts.h"
 #include "sim/cli/commands.h"
-#include "sim/cli/output_file.h"
+#include "sim/cli/interrupts.h"
 #include "sim/cli/progress_line.h"
 #include "sim/report/text.h"
 #include "sim/scenario/input_error.h"
+#include "sim/scenario/output_file.h"
 #include "sim/search/sweep.h"
 
 namespace faultline::sim {

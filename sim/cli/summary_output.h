@@ -4,7 +4,7 @@
 #include <string>
 
 #include "sim/cli/commands.h"
-#include "sim/cli/output_file.h"
+#include "sim/scenario/output_file.h"
 
 namespace faultline::sim {
 

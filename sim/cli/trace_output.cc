@@ -10,6 +10,7 @@
 #include "sim/report/text.h"
 #include "sim/scenario/input_error.h"
 #include "sim/scenario/node_names.h"
+#include "sim/scenario/output_file.h"
 
 namespace faultline::sim {
 namespace {
@@ -26,7 +27,7 @@ NodeId ParseNode(const std::string& typed) {
 }  // namespace
 
 TraceOutput::TraceOutput(const TraceFlags& flags, std::FILE* report, TraceSink* also)
-    : also_(also) {
+    : json_path_(flags.json), also_(also) {
   for (const std::string& name : flags.nodes) nodes_.push_back(ParseNode(name));
   const Key kind_key{.name = "kind",
                      .type = ValueType::kWord,
@@ -47,6 +48,10 @@ TraceOutput::TraceOutput(const TraceFlags& flags, std::FILE* report, TraceSink* 
     json_file_.open(flags.json);
     json_ = &json_file_;
   }
+}
+
+void TraceOutput::Finish() const {
+  if (json_ != nullptr && !json_->flush()) throw CannotWrite(json_path_);
 }
 
 bool TraceOutput::Selects(const TraceRecord& record) const {

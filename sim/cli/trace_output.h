@@ -17,6 +17,8 @@ class TraceOutput final : public TraceSink {
 
   bool wanted() const { return text_ != nullptr || json_ != nullptr || also_ != nullptr; }
   void Record(const TraceRecord& record) override;
+  // Throws InputError if the JSON was not all written.
+  void Finish() const;
 
  private:
   bool Selects(const TraceRecord& record) const;
@@ -26,6 +28,7 @@ class TraceOutput final : public TraceSink {
   Duration from_{};
   Duration until_ = Duration::max();
   std::FILE* text_ = nullptr;
+  std::string json_path_;
   std::ofstream json_file_;
   std::ostream* json_ = nullptr;
   TraceSink* also_;

@@ -1,10 +1,7 @@
 #include "sim/history/check_command.h"
 
 #include <array>
-#include <cerrno>
-#include <cstring>
 #include <filesystem>
-#include <fstream>
 #include <limits>
 #include <new>
 #include <ostream>
@@ -19,6 +16,7 @@
 #include "sim/history/input_text.h"
 #include "sim/history/memory_limit.h"
 #include "sim/history/recording.h"
+#include "sim/scenario/output_file.h"
 
 namespace faultline::sim {
 namespace {
@@ -71,35 +69,29 @@ std::string Rejection(const Recording<Dialect>& recording, const Verdict& verdic
 }
 
 template <typename Dialect>
-bool WriteOrder(const Recording<Dialect>& recording, const Verdict& verdict,
-                const std::string& path) {
-  std::ofstream file(path);
-  file << fmt::format("{{:format {}}}\n", kOrderFormat);
+std::string OrderText(const Recording<Dialect>& recording, const Verdict& verdict) {
+  std::string text = fmt::format("{{:format {}}}\n", kOrderFormat);
   for (const OperationId id : verdict.order) {
-    file << fmt::format("{{:operation {}, :line {}, :text {}}}\n", id, recording.lines[id].invoked,
+    text += fmt::format("{{:operation {}, :line {}, :text {}}}\n", id, recording.lines[id].invoked,
                         QuoteValue(recording.Describe(id)));
   }
-  file.close();
-  return file.good();
+  return text;
 }
 
 class CheckRun {
  public:
   CheckRun(const CheckArguments& arguments, std::ostream& out, std::ostream& err)
-      : arguments_(arguments), out_(out), err_(err) {}
+      : arguments_(arguments),
+        order_(arguments.order_path, {&arguments.path, 1}),
+        page_(arguments.html, {&arguments.path, 1}),
+        out_(ReportStream({&order_, &page_}) == stdout ? out : err),
+        err_(err) {}
 
   int Run() {
     if (std::ranges::count(kModelNames, arguments_.model) == 0) {
       err_ << fmt::format("unknown model \"{}\"; the models are {}\n", Excerpt(arguments_.model),
                           fmt::join(kModelNames, ", "));
       return kExitBadInput;
-    }
-    for (const auto& [output, path] :
-         {std::pair{"order", arguments_.order_path}, std::pair{"page", arguments_.html}}) {
-      if (std::error_code ignored; std::filesystem::equivalent(arguments_.path, path, ignored)) {
-        err_ << fmt::format("{}: the {} would overwrite the history\n", arguments_.path, output);
-        return kExitBadInput;
-      }
     }
     try {
       return ReadAndCheck();
@@ -147,17 +139,16 @@ class CheckRun {
     const CheckLimits limits = {.steps = std::numeric_limits<int64_t>::max(),
                                 .should_stop = is_late_,
                                 .jobs = arguments_.jobs,
-                                .wants_order = !arguments_.order_path.empty()};
+                                .wants_order = order_.wanted()};
     const Verdict verdict = CheckLinearizable(recording->history, limits, [&](OperationId id) {
       return fmt::format("{} on line {}", recording->Describe(id), recording->lines[id].invoked);
     });
     if (verdict.outcome == Verdict::Outcome::kUndecided) {
       return TimedOut();
     }
-    if (!arguments_.html.empty() &&
-        !WritePage(
-            DrawHistory(std::filesystem::path(InputName()).filename(), *recording, verdict))) {
-      return CannotWrite(arguments_.html);
+    if (page_.wanted()) {
+      page_.Write(DrawHistory(std::filesystem::path(InputName()).filename(), *recording, verdict));
+      out_ << fmt::format("It is drawn in {}\n", page_.path());
     }
     if (verdict.outcome == Verdict::Outcome::kNotLinearizable) {
       out_ << Rejection(*recording, verdict) << "not-linearizable\n";
@@ -168,10 +159,8 @@ class CheckRun {
         return Undecided(
             "The order that was found fails verification. This is a bug in Faultline.");
       }
-      if (!WriteOrder(*recording, verdict, arguments_.order_path)) {
-        return CannotWrite(arguments_.order_path);
-      }
-      out_ << fmt::format("Its order, verified, is in {}\n", arguments_.order_path);
+      order_.Write(OrderText(*recording, verdict));
+      out_ << fmt::format("Its order, verified, is in {}\n", order_.path());
     }
     out_ << "linearizable\n";
     return kExitLinearizable;
@@ -179,19 +168,6 @@ class CheckRun {
 
   std::string InputName() const {
     return arguments_.path == "-" ? "standard input" : arguments_.path;
-  }
-
-  bool WritePage(std::string_view page) {
-    std::ofstream file(arguments_.html);
-    file << page;
-    file.close();
-    if (file.good()) out_ << fmt::format("It is drawn in {}\n", arguments_.html);
-    return file.good();
-  }
-
-  int CannotWrite(std::string_view path) {
-    err_ << fmt::format("{}: cannot be written: {}\n", path, std::strerror(errno));
-    return kExitBadInput;
   }
 
   int TimedOut() {
@@ -205,6 +181,8 @@ class CheckRun {
   }
 
   const CheckArguments& arguments_;
+  const OutputFile order_;
+  const OutputFile page_;
   std::ostream& out_;
   std::ostream& err_;
   const std::function<bool()> is_late_ = [timeout = arguments_.timeout,
@@ -216,7 +194,12 @@ class CheckRun {
 }  // namespace
 
 int RunCheck(const CheckArguments& arguments, std::ostream& out, std::ostream& err) {
-  return CheckRun(arguments, out, err).Run();
+  try {
+    return CheckRun(arguments, out, err).Run();
+  } catch (const InputError& error) {
+    err << error.what() << '\n';
+    return kExitBadInput;
+  }
 }
 
 std::span<const std::string_view> ModelNames() { return kModelNames; }

@@ -24,8 +24,8 @@ struct CheckArguments {
 };
 
 // Returns the exit status: 0 linearizable, 1 not, 2 bad input, 3 undecided. Except on bad input,
-// the last line of `out` is "linearizable", "not-linearizable" or "undecided". While it runs, the
-// memory limit applies to the whole process.
+// the last line of `out` is "linearizable", "not-linearizable" or "undecided"; if an output file is
+// "-", that report goes to `err`. While it runs, the memory limit applies to the whole process.
 int RunCheck(const CheckArguments& arguments, std::ostream& out, std::ostream& err);
 
 std::span<const std::string_view> ModelNames();

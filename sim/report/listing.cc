@@ -170,7 +170,7 @@ std::string Listing(const Catalog& catalog, std::string_view topic, const System
 std::string StarterScenario(const SystemSpec& system) {
   std::string text =
       fmt::format(R"(# A node keeps losing power. Say here what your scenario must show.
-# `faultline list options`, `list faults`, `list probes` and `list steps` explain every key.
+# The commands `list options`, `list faults`, `list probes` and `list steps` explain every key.
 # A list picks one of its members, and "2..8" or "1s..3s" is a range.
 system = {}
 duration = "10s"

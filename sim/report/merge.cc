@@ -34,7 +34,10 @@ void CheckAllPresent(std::span<const StoredSummary> shards, std::span<const std:
   for (size_t place = 0; place < shards.size(); ++place) {
     CheckSameSweep(shards.front(), files.front(), shards[place], files[place]);
     const uint64_t index = shards[place].summary.shard.index;
-    if (seen.emplace(index, files[place]).second && index >= 1 && index <= count) continue;
+    if (index < 1 || index > count) {
+      throw InputError(files[place], fmt::format("there is no shard {}/{}", index, count));
+    }
+    if (seen.emplace(index, files[place]).second) continue;
     throw InputError(files[place], fmt::format("shard {}/{} was given already, as {}", index, count,
                                                seen[index]));
   }

@@ -14,12 +14,6 @@ constexpr size_t kConsequenceDetailsShown = 4;
 constexpr size_t kOtherSeedsShown = 8;
 constexpr size_t kLongestLine = 2 * kColumns;
 
-uint64_t FaultsFired(const Counts& counts) {
-  uint64_t fired = 0;
-  for (const auto& [kind, count] : counts.faults) fired += count;
-  return fired;
-}
-
 std::string Indented(std::span<const std::string> lines, size_t most) {
   std::string text;
   for (const std::string& line : lines.first(std::min(most, lines.size()))) {
@@ -69,6 +63,12 @@ std::string FailureReport(const ProgramIdentity& program, const ScenarioSummary&
 }
 
 }  // namespace
+
+uint64_t FaultsFired(const Counts& counts) {
+  uint64_t fired = 0;
+  for (const auto& [kind, count] : counts.faults) fired += count;
+  return fired;
+}
 
 std::string Grouped(uint64_t number) { return fmt::format("{}", fmt::group_digits(number)); }
 

@@ -22,6 +22,8 @@ std::string TraceLine(const TraceRecord& record);
 // Breaks a paragraph at spaces to fit a terminal. The first line is taken to start at `indent`.
 std::string Wrap(std::string_view text, size_t indent);
 
+uint64_t FaultsFired(const Counts& counts);
+
 // "1,234,567".
 std::string Grouped(uint64_t number);
 

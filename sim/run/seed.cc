@@ -33,9 +33,11 @@ RunResult RunSeed(const Catalog& catalog, const Scenario& scenario, uint64_t see
   if (death) simulation->kernel().Fail(*death);
   blind_to_threads |= !spec.allows_threads && ProcessHasStartedThread();
 
-  RunResult result = simulation->Result();
-  if (options.after) options.after(*simulation);
+  // First, since `after` may throw.
   if (death) wreck = simulation.release();
+  const Simulation& ended = death ? *wreck : *simulation;
+  RunResult result = ended.Result();
+  if (options.after) options.after(ended);
   simulation.reset();
   static_assert(CLOCKS_PER_SEC == 1'000'000);
   result.counts.cpu_micros = std::clock() - started;

@@ -16,6 +16,14 @@ TEST_F(Cli, AFailedGoogleTestPrintsACommandThatReplaysItFromAnywhere) {
   EXPECT_THAT(Run("cd / && " + replay, 1), testing::ContainsRegex("seed 4.*crash .signal-11"));
 }
 
+TEST_F(Cli, TheHelpOfAUsersProgramNamesOnlyWhatItHas) {
+  EXPECT_THAT(Run("faultline-toy --help"), HasSubstr("faultline-toy new mine.toml --system toy\n"));
+  EXPECT_THAT(Run("for command in run replay shrink enumerate list new; do faultline-toy $command "
+                  "--help; done"),
+              testing::Not(testing::ContainsRegex("flush-without|leader-power|raft-kv|logdb")));
+  EXPECT_THAT(Run("faultline --help"), HasSubstr("faultline run flush-without-fsync"));
+}
+
 TEST_F(Cli, AUsersModelIsChecked) {
   const std::string command = "faultline-toy-gtest run counter/calm --seeds 1..3";
   const Json calm = Summary(command);

@@ -62,6 +62,8 @@ TEST_F(Cli, BadInputExitsWithTwoAndSaysWhy) {
         {"run calm --json absent/summary.json", "cannot write it"},
         {"replay good.toml --save good.toml", "this file is being read"},
         {"replay calm --save x --history ./x", "two outputs"},
+        {"replay calm --trace-json /dev/full", "/dev/full: cannot write it"},
+        {"check good.toml --model kv --html x --order ./x", "two outputs"},
         {"replay calm --trace-kind dsk", "did you mean \"disk\""},
         {"replay calm --export .", "new or empty folder"},
         {"shrink calm --seed 1 -o small.toml", "nothing to shrink"},
@@ -71,6 +73,14 @@ TEST_F(Cli, BadInputExitsWithTwoAndSaysWhy) {
     EXPECT_THAT(Run(std::string("faultline-toy ") + arguments, 2), HasSubstr(cause));
   }
   EXPECT_EQ(Read("good.toml"), "system = 'toy'");
+}
+
+TEST_F(Cli, CheckWritesToStandardOutputAsOtherCommandsDo) {
+  folder.Write("history", "0 :invoke :write 1\n0 :ok :write 1\n");
+  EXPECT_THAT(
+      Run("faultline-toy check history --model cas-register --order - >order && test ! -e -"),
+      testing::EndsWith("\nlinearizable\n"));
+  EXPECT_EQ(Read("order"), "{:format 1}\n{:operation 0, :line 1, :text \"write(1)\"}\n");
 }
 
 TEST_F(Cli, SeedsIsACountAndSeedIsOne) {
@@ -209,6 +219,8 @@ TEST_F(Cli, MergeRefusesWhatIsNotOneWholeSweep) {
   EXPECT_THAT(Run("faultline-toy merge 1.json 1.json", 2), HasSubstr("given already"));
   EXPECT_THAT(Run("faultline-toy merge 1.json other-seeds.json", 2), HasSubstr("seeds differ"));
   EXPECT_THAT(Run("faultline-toy merge 1.json other-build.json", 2), HasSubstr("from build x"));
+  Run(R"(sed 's/"shard": 2/"shard": 3/' 2.json >3.json)");
+  EXPECT_THAT(Run("faultline-toy merge 1.json 3.json", 2), HasSubstr("there is no shard 3/2"));
   Run("faultline-toy merge 2.json 1.json");
 }
 

@@ -8,7 +8,8 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
-#include "sim/cli/output_file.h"
+#include "sim/report/commands.h"
+#include "sim/scenario/output_file.h"
 #include "storage/posix/file_system.h"
 #include "tools/node/host/control.h"
 #include "tools/node/host/data_directory.h"
@@ -61,7 +62,7 @@ std::set<NodeId> WatchNodes(LocalCluster& cluster) {
       const std::optional<int> status = cluster.child(server).Ended();
       if (status) {
         fmt::print("{0} ended with status {1}. To restart it: faultline-node serve {2} {0}\n",
-                   server, *status, config.file);
+                   server, *status, sim::ShellQuote(config.file));
       }
       return status.has_value();
     });
@@ -161,7 +162,8 @@ Outcome RunStress(const Config& config, const std::string& history_path) {
     std::ostringstream text;
     workload->WriteHistory(text);
     history.Write(text.view());
-    fmt::print(out, "faultline check --model {} {}\n", config.system->model, history.path());
+    fmt::print(out, "faultline check --model {} {}\n", config.system->model,
+               sim::ShellQuote(history.path()));
   }
   std::fflush(out);
   return PrintVerdict(out, stress, workload->Check());

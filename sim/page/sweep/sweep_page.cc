@@ -56,12 +56,11 @@ std::string ScenarioTable(const Summary& summary) {
       "<table id=\"scenarios\">\n<tr><th>Scenario<th>Verdict<th>Seeds<th>Passed<th>Failed"
       "<th>Undecided<th>Writes acknowledged<th>Faults fired\n";
   for (const ScenarioSummary& scenario : summary.scenarios) {
-    uint64_t fired = 0;
-    for (const auto& [kind, count] : scenario.counts.faults) fired += count;
     html += fmt::format("<tr><td>{}<td>{}", Escape(scenario.name), VerdictOn(scenario));
     const uint64_t undecided = scenario.undecided.size();
-    for (const uint64_t count : {scenario.runs, scenario.passed, scenario.FailedSeeds(), undecided,
-                                 scenario.counts.acknowledged_writes, fired}) {
+    for (const uint64_t count :
+         {scenario.runs, scenario.passed, scenario.FailedSeeds(), undecided,
+          scenario.counts.acknowledged_writes, FaultsFired(scenario.counts)}) {
       html += "<td>" + Grouped(count);
     }
     html += "\n";
@@ -98,7 +97,7 @@ std::string CauseCard(const ProgramIdentity& program, const ScenarioSummary& sce
                      Escape(scenario.name), run.seed ? fmt::format(", seed {}", *run.seed) : "",
                      scenario.IsExpected(run) ? R"( <span class="good">(expected)</span>)" : "",
                      page::FailuresHtml(run.failures, run.faults_before),
-                     page::CommandHtml(ReplayCommand(program, scenario, run.seed)), links,
+                     page::CommandHtml(ReplayCommand(program, scenario, run)), links,
                      OtherSeedsHtml(cause, run));
 }
 

@@ -198,7 +198,7 @@ TEST_F(CheckCommand, BadArgumentsAreRefused) {
   EXPECT_THAT(RunCheckOn({directory_.path(), "kv"}).err, HasSubstr("Is a directory"));
   EXPECT_THAT(RunCheckOn({"-", "queue"}).err, HasSubstr("cas-register, kv, mutex"));
   arguments_.order_path = directory_.Path("history");
-  EXPECT_THAT(Refusal(kStaleRead), HasSubstr("would overwrite"));
+  EXPECT_THAT(Refusal(kStaleRead), HasSubstr("this file is being read"));
 }
 
 TEST_F(CheckCommand, WritesTheOrder) {

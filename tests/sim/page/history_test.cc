@@ -78,7 +78,7 @@ TEST_F(HistoryPage, RefusesToOverwriteTheHistoryAndReportsAFailedWrite) {
   EXPECT_EQ(Check(history, "history.edn"), 2);
   EXPECT_EQ(ReadWholeFile(directory_.Path("history.edn")), history);
   EXPECT_EQ(Check(history, "absent/page.html"), 2);
-  EXPECT_THAT(err_.str(), testing::ContainsRegex("would overwrite.*cannot be written"));
+  EXPECT_THAT(err_.str(), testing::ContainsRegex("is being read.*cannot write it"));
 }
 
 TEST(ChooseOperationsToDraw, KeepsTheWholeWitnessWithinTheLimit) {

@@ -46,5 +46,12 @@ TEST(SweepPage, ShowsVerdictsFailuresAndCoverageAsText) {
   EXPECT_EQ(seen.at("missed"), json({odd + "|0"}));
 }
 
+TEST(SweepPage, ReplaysNondeterminismTwice) {
+  ScenarioSummary scenario{"flaky", "flaky"};
+  scenario.Add(FailedSeed(7, FailureKind::kNondeterminism, "rerun"));
+  EXPECT_NE(SweepPage({"faultline"}, {{scenario}}, {}, {}).find("replay flaky --seed 7 --twice"),
+            std::string::npos);
+}
+
 }  // namespace
 }  // namespace faultline::sim

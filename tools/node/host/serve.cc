@@ -8,6 +8,7 @@
 
 #include <fmt/chrono.h>
 
+#include "core/env/disk_job.h"
 #include "core/env/instrumentation.h"
 #include "sim/scenario/input_error.h"
 #include "storage/posix/env/env.h"
@@ -108,13 +109,13 @@ class Node {
 
   // A graph's store gains partitions at any time.
   void WatchStores(Env& env, DiskQueue& queue) {
-    const auto status = std::make_shared<absl::Status>();
-    queue.Submit([this, status] { *status = directory_.RecordStores(); },
-                 [this, status, &env, &queue] {
-                   if (!status->ok()) return env.Halt(status->ToString());
-                   env.clock().After(kStoreSearchInterval,
-                                     [this, &env, &queue] { WatchStores(env, queue); });
-                 });
+    SubmitForResult(
+        queue, [this] { return directory_.RecordStores(); },
+        [this, &env, &queue](const absl::Status& status) {
+          if (!status.ok()) return env.Halt(status.ToString());
+          env.clock().After(kStoreSearchInterval,
+                            [this, &env, &queue] { WatchStores(env, queue); });
+        });
   }
 
   std::vector<std::string> Describe(const posix::PosixEnv& env) const {

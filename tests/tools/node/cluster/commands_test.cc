@@ -162,8 +162,10 @@ TEST_F(RealCluster, WithoutAQuorumTheOutcomeIsUnknown) {
   const CommandResult call = Shell("faultline-node call --timeout 200ms cluster.toml put k v");
   EXPECT_EQ(call.exit_status, 3);
   EXPECT_THAT(call.err, HasSubstr("no answer within 200ms"));
-  const CommandResult stress =
-      Shell("faultline-node stress cluster.toml --set duration=50ms --set recovery.within=50ms");
+  const CommandResult stress = Shell(
+      "faultline-node stress cluster.toml --set duration=50ms --set recovery.within=50ms --history "
+      "'a b.edn'");
+  EXPECT_THAT(stress.out, HasSubstr(" 'a b.edn'\n"));
   EXPECT_EQ(stress.exit_status, 3);
   EXPECT_THAT(stress.out, HasSubstr("liveness: "));
 }

@@ -1,4 +1,4 @@
-#include "sim/cli/output_file.h"
+#include "sim/scenario/output_file.h"
 
 #include <algorithm>
 #include <cerrno>
@@ -9,16 +9,11 @@
 
 #include <fmt/core.h>
 
-#include "sim/scenario/input_error.h"
-
 namespace faultline::sim {
-namespace {
 
 InputError CannotWrite(const std::string& path) {
   return {path, fmt::format("cannot write it: {}", std::strerror(errno))};
 }
-
-}  // namespace
 
 OutputFile::OutputFile(std::string path, std::span<const std::string> inputs)
     : path_(std::move(path)) {

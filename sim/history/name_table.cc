@@ -1,4 +1,4 @@
-#include "sim/history/recording.h"
+#include "sim/history/name_table.h"
 
 namespace faultline::sim {
 

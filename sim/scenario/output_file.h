@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "sim/scenario/input_error.h"
+
 namespace faultline::sim {
 
 // A file that a flag names: none if the path is empty, standard output if it is "-". It is tried
@@ -27,6 +29,9 @@ class OutputFile {
 // Where the report for people goes: standard output, unless one of these files has taken it.
 // Throws InputError if two of them are the same.
 std::FILE* ReportStream(std::initializer_list<const OutputFile*> files);
+
+// With the cause that errno gives.
+InputError CannotWrite(const std::string& path);
 
 // Makes the folder and its parents. Throws InputError.
 void MakeFolder(const std::string& path);
