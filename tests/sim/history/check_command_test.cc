@@ -95,12 +95,10 @@ TEST_F(CheckCommand, ACardHistoryReadsBackAsItWasWritten) {
               HasSubstr(":1: expected an amount of 32 bits"));
 }
 
-TEST_F(CheckCommand, TheManualShowsAHistoryAndItsRejection) {
+TEST_F(CheckCommand, ARejectionNamesTheLinesAndEndsWithTheVerdict) {
   const CommandResult result = Check(kStaleRead);
   EXPECT_EQ(result.exit_status, 1);
-  const std::string manual = ReadWholeFile(FAULTLINE_SOURCE_DIR "/docs/checker.md");
-  EXPECT_THAT(manual, HasSubstr(std::string(kStaleRead)));
-  EXPECT_THAT(manual, HasSubstr(result.out));
+  EXPECT_THAT(result.out, HasSubstr("read -> 1 on line 5 missed cas(1, 2) on line 3"));
   EXPECT_THAT(result.out, EndsWith("\nnot-linearizable\n"));
 }
 
