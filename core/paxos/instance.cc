@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/env/assert.h"
+#include "core/env/recycle.h"
 
 namespace faultline::paxos {
 
@@ -16,11 +17,11 @@ std::string_view NameOf(State state) {
 
 void Instance::Reset(const Vote& vote, std::string_view value) {
   vote_ = vote;
-  value_.clear();
+  Recycle(value_);
   if (!value.empty()) value_.assign(value);
   refused_ballot_ = 0;
   refused_id_ = {};
-  refused_value_.clear();
+  Recycle(refused_value_);
   ForgetPeers();
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/env/assert.h"
 #include "core/env/instrumentation.h"
+#include "core/env/recycle.h"
 
 namespace faultline::paxos {
 namespace {
@@ -37,6 +38,7 @@ void Log::JumpTo(Entry entry, ValueId id, std::optional<std::string_view> value)
   if (value && value->data() == open_.value().data() && value->size() == open_.value().size()) {
     open_.ResetInto(chosen_value_);
   } else {
+    Recycle(chosen_value_);
     chosen_value_.assign(value.value_or(""));
     open_.Reset();
   }
@@ -229,6 +231,7 @@ void Log::End(Outcome outcome) {
   }
   activity_ = Activity::kIdle;
   outcome_ = outcome;
+  Recycle(proposal_);
 }
 
 Message Log::ChosenMessage(Entry entry, ValueId id, std::string_view value) const {

@@ -137,9 +137,7 @@ void CardWorkload::Invoke(const Order& order, Random& random) {
       {name, input.user_id, teller.env.clock().WallNow().time_since_epoch().count(),
        static_cast<uint64_t>(std::abs(input.amount))},
       input.amount};
-  command_.Clear();
-  Encode(command, command_);
-  teller.client.Start(command.entity(), command_.bytes(), order.server);
+  teller.client.Start(command, order.server);
 }
 
 void CardWorkload::OnReply(uint32_t client, const entity::Reply& reply) {

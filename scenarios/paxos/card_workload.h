@@ -55,7 +55,6 @@ class CardWorkload final : public sim::ClientWorkload {
   std::array<uint64_t, kCardFunctionNames.size()> weights_{};
   uint64_t total_weight_ = 0;
   uint64_t users_ = 0;
-  Writer command_;
   std::vector<Teller*> tellers_;
   std::vector<sim::OperationId> operations_;  // The latest of each client.
   std::map<entity::RequestId, sim::OperationId> unanswered_;

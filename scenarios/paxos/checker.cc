@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "core/env/hash.h"
+
 namespace faultline::paxos_binding {
 namespace {
 
@@ -29,35 +31,35 @@ void Checker::Fail(std::string check, Acceptor node, const Log& log, Entry entry
                             NameOfAcceptor(node), complaint)});
 }
 
-inline Checker::Log& Checker::LogOf(EntityId entity) {
-  Log*& shortcut = shortcuts_[entity % kShortcuts];
-  if (shortcut == nullptr || shortcut->entity != entity) shortcut = &FindOrAdd(entity);
-  return *shortcut;
+size_t Checker::NumberOfLog(EntityId entity) {
+  const auto [found, is_new] = numbers_.try_emplace(entity, logs_.size());
+  if (is_new) [[unlikely]] {
+    logs_.push_back({entity, found->second});
+    for (std::vector<Copy>& copies : copies_) copies.emplace_back();
+  }
+  return found->second;
 }
 
-Checker::Log& Checker::FindOrAdd(EntityId entity) {
-  Log*& log = by_entity_[entity];
-  if (log == nullptr) log = &logs_.emplace_back(Log{entity});
-  return *log;
-}
-
-uint64_t Checker::HashOf(Log& log, std::string_view value) {
-  if (value != log.latest_value) log.latest_hash = Hash(log.latest_value.assign(value));
-  return log.latest_hash;
+void Checker::ForgetVotes(Acceptor node) {
+  for (Log& log : logs_) {
+    CopyOf(node, log) = {.barred_through = Entry(log.chosen.size())};
+    for (Poll& poll : log.polls) poll.voters &= ~(1U << node);
+  }
 }
 
 void Checker::OnOpened(Acceptor node, std::span<const plog::Position> positions, bool learn_only) {
   learn_only_[node] = learn_only;
-  for (const plog::Position& position : positions) LogOf(position.entity);
-  for (Log& log : logs_) {
-    Copy& copy = log.copies[node];
-    if (learn_only) {
-      copy = {.barred_through = Entry(log.chosen.size())};
-      for (Poll& poll : log.polls) poll.voters &= ~(1U << node);
-    }
-    const auto found = std::ranges::lower_bound(positions, log.entity, {}, &plog::Position::entity);
-    const plog::Position held =
-        found != positions.end() && found->entity == log.entity ? *found : plog::Position{};
+  std::vector<plog::Position> by_log(logs_.size());
+  for (const plog::Position& position : positions) {
+    const size_t number = NumberOfLog(position.entity);
+    by_log.resize(logs_.size());
+    by_log[number] = position;
+  }
+  if (learn_only) ForgetVotes(node);
+  for (size_t number = 0; number < logs_.size(); ++number) {
+    Log& log = logs_[number];
+    const Copy& copy = copies_[node][number];
+    const plog::Position& held = by_log[number];
     if (held.chosen + 1 < copy.open || (!copy.vote.empty() && held.recorded < copy.open)) {
       Fail("record-lost", node, log, copy.open,
            fmt::format("restarted without a record that it had stored: its log ends at entry {}",
@@ -71,7 +73,7 @@ void Checker::OnOpened(Acceptor node, std::span<const plog::Position> positions,
 void Checker::OnProposed(EntityId entity, Entry entry, paxos::Ballot ballot, std::string_view value,
                          std::span<const entity::RequestId> executed) {
   Log& log = LogOf(entity);
-  log.proposals.push_back({entry, ballot, HashOf(log, value), {executed.begin(), executed.end()}});
+  log.proposals.push_back({entry, ballot, Hash(value), {executed.begin(), executed.end()}});
 }
 
 void Checker::OnStored(Acceptor node, const plog::EntityRecord& stored) {
@@ -82,7 +84,7 @@ void Checker::OnStored(Acceptor node, const plog::EntityRecord& stored) {
     Fail("ballot-order", node, log, record.entry,
          "stored a ballot above its promise: " + DescribeVote(vote));
   }
-  if (!vote.empty() && (learn_only_[node] || record.entry <= log.copies[node].barred_through)) {
+  if (!vote.empty() && (learn_only_[node] || record.entry <= CopyOf(node, log).barred_through)) {
     Fail("vote-after-loss", node, log, record.entry,
          "voted, though it may have voted there before it lost its records");
   }
@@ -90,20 +92,20 @@ void Checker::OnStored(Acceptor node, const plog::EntityRecord& stored) {
   record.chosen ? Advance(node, log, record.entry + 1, {}) : Advance(node, log, record.entry, vote);
 }
 
-void Checker::OnLoaded(Acceptor node, EntityId entity, std::span<const paxos::Record> records,
+void Checker::OnLoaded(Acceptor node, EntityId entity, std::span<const plog::EntityRecord> records,
                        const paxos::Record& open) {
   Log& log = LogOf(entity);
-  for (const paxos::Record& record : records) Observe(node, log, record);
+  for (const plog::EntityRecord& stored : records) Observe(node, log, stored.record);
   Claim(node, log, open.entry - 1, open.previous_id);
 
   // With no record of the open entry, the database is ahead of the PLog, which is yet to follow.
-  if (!records.empty() || open.entry <= log.copies[node].open) {
+  if (!records.empty() || open.entry <= CopyOf(node, log).open) {
     Advance(node, log, open.entry, open.vote);
   }
 }
 
 void Checker::Advance(Acceptor node, Log& log, Entry open, const paxos::Vote& vote) {
-  Copy& copy = log.copies[node];
+  Copy& copy = CopyOf(node, log);
   if (open < copy.open) {
     Fail("chosen-reverted", node, log, open, "is open again, after it had stored it as chosen");
   } else if (open == copy.open && !Covers(vote, copy.vote)) {
@@ -116,7 +118,7 @@ void Checker::Advance(Acceptor node, Log& log, Entry open, const paxos::Vote& vo
 
 void Checker::OnSent(Acceptor node, const paxos::Message& message) {
   Log& log = LogOf(message.entity);
-  const Copy& copy = log.copies[node];
+  const Copy& copy = CopyOf(node, log);
   if (message.is_chosen_record()) {
     Claim(node, log, message.entry, message.vote.value_id);
   } else if (!message.vote.empty() &&
@@ -131,7 +133,7 @@ void Checker::OnSent(Acceptor node, const paxos::Message& message) {
 void Checker::Observe(Acceptor node, Log& log, const paxos::Record& record) {
   if (record.previous_id.ballot != 0) Claim(node, log, record.entry - 1, record.previous_id);
   if (record.vote.accepted == 0 && !record.chosen) return;
-  const Value value{record.vote.value_id, HashOf(log, record.value)};
+  const Value value{record.vote.value_id, Hash(record.value)};
   if (record.vote.accepted != 0) CountVote(node, log, record, value);
   if (record.chosen) Claim(node, log, record.entry, value.id, value.hash);
 }
@@ -213,7 +215,7 @@ void Checker::Choose(Acceptor node, Log& log, Value value) {
 void Checker::OnRows(Acceptor node, EntityId entity, Entry entry, paxos::ValueId id,
                      uint64_t digest, bool jumped) {
   Log& log = LogOf(entity);
-  const Entry before = std::exchange(log.copies[node].applied, entry);
+  const Entry before = std::exchange(CopyOf(node, log).applied, entry);
   if (!jumped && entry != before + 1) {
     Fail("apply-order", node, log, entry, fmt::format("applied it after entry {}", before));
   }
@@ -227,13 +229,13 @@ std::string Checker::Lagging(std::span<const Acceptor> nodes) const {
   for (const Acceptor node : nodes) {
     if (learn_only_[node]) return fmt::format("{} is still learn-only", NameOfAcceptor(node));
   }
-  for (const Log& log : logs_) {
-    const auto [least, most] =
-        std::ranges::minmax(nodes, {}, [&](Acceptor node) { return log.copies[node].open; });
-    if (log.copies[least].open == log.copies[most].open) continue;
+  for (size_t number = 0; number < logs_.size(); ++number) {
+    const auto chosen_at = [&](Acceptor node) { return copies_[node][number].open - 1; };
+    const auto [least, most] = std::ranges::minmax(nodes, {}, chosen_at);
+    if (chosen_at(least) == chosen_at(most)) continue;
     return fmt::format("{} has entity {} through entry {}, and {} through entry {}",
-                       NameOfAcceptor(least), log.entity, log.copies[least].open - 1,
-                       NameOfAcceptor(most), log.copies[most].open - 1);
+                       NameOfAcceptor(least), logs_[number].entity, chosen_at(least),
+                       NameOfAcceptor(most), chosen_at(most));
   }
   return "";
 }

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <deque>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,7 +12,6 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 
-#include "core/env/hash.h"
 #include "core/paxos/message.h"
 #include "sim/kernel/kernel.h"
 #include "storage/entity/wire.h"
@@ -31,14 +29,14 @@ using paxos::Entry;
 class Checker {
  public:
   Checker(sim::Kernel& kernel, uint32_t acceptors)
-      : kernel_(kernel), seats_{.acceptors = acceptors} {}
+      : kernel_(kernel), seats_{.acceptors = acceptors}, copies_(acceptors) {}
 
   void OnOpened(Acceptor node, std::span<const plog::Position> positions, bool learn_only);
   void OnRebuilt(Acceptor node) { learn_only_[node] = false; }
   void OnProposed(EntityId entity, Entry entry, paxos::Ballot ballot, std::string_view value,
                   std::span<const entity::RequestId> executed);
   void OnStored(Acceptor node, const plog::EntityRecord& stored);
-  void OnLoaded(Acceptor node, EntityId entity, std::span<const paxos::Record> records,
+  void OnLoaded(Acceptor node, EntityId entity, std::span<const plog::EntityRecord> records,
                 const paxos::Record& open);
   void OnSent(Acceptor node, const paxos::Message& message);
   void OnRows(Acceptor node, EntityId entity, Entry entry, paxos::ValueId id, uint64_t digest,
@@ -84,22 +82,21 @@ class Checker {
 
   struct Log {
     EntityId entity = 0;
+    size_t number = 0;  // Its place in `logs_`.
     std::vector<Value> chosen;
     absl::InlinedVector<Poll, 2> polls;
     std::vector<Proposal> proposals;
 
-    // The value seen last. Most are seen once for each acceptor, and comparing beats hashing.
-    std::string latest_value;
-    uint64_t latest_hash = Hash("");
-
     // Of each client, the latest request that took effect.
     absl::flat_hash_map<uint64_t, uint64_t> stamps;
-    std::array<Copy, paxos::kMaxAcceptors> copies;
   };
 
-  Log& LogOf(EntityId entity);
-  [[gnu::noinline]] Log& FindOrAdd(EntityId entity);
-  static uint64_t HashOf(Log& log, std::string_view value);
+  // Both are valid until another entity is first seen.
+  Log& LogOf(EntityId entity) { return logs_[NumberOfLog(entity)]; }
+  Copy& CopyOf(Acceptor node, const Log& log) { return copies_[node][log.number]; }
+
+  size_t NumberOfLog(EntityId entity);
+  void ForgetVotes(Acceptor node);
   void Observe(Acceptor node, Log& log, const paxos::Record& record);
   void CountVote(Acceptor node, Log& log, const paxos::Record& record, const Value& value);
   void Claim(Acceptor node, Log& log, Entry entry, paxos::ValueId id,
@@ -116,12 +113,11 @@ class Checker {
   paxos::Seat seats_;
   std::array<bool, paxos::kMaxAcceptors> learn_only_{};
   std::vector<entity::RequestId> executed_;
-  std::deque<Log> logs_;
-  absl::flat_hash_map<EntityId, Log*> by_entity_;
+  std::vector<Log> logs_;
+  absl::flat_hash_map<EntityId, size_t> numbers_;
 
-  // Spares the logs in use a look-up there.
-  static constexpr size_t kShortcuts = 1024;
-  std::array<Log*, kShortcuts> shortcuts_{};
+  // By acceptor and then by log, since a restart goes through all of one acceptor's.
+  std::vector<std::vector<Copy>> copies_;
 
   // By value too, since a replica applies a value before its own vote for it is durable.
   absl::flat_hash_map<std::tuple<EntityId, uint64_t, paxos::Ballot, uint32_t>, uint64_t> digests_;

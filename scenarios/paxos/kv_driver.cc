@@ -29,9 +29,7 @@ KvDriver::KvDriver(Env& env, const entity::ClientOptions& options, sim::KvCaller
 void KvDriver::Call(const sim::KvCall& call) {
   const paxos_kv::Command command{kKvFunctions[static_cast<size_t>(call.function)], call.key,
                                   call.value, call.expected};
-  command_.Clear();
-  Encode(command, command_);
-  client_.Start(command.entity(), command_.bytes(), call.only_server);
+  client_.Start(command, call.only_server);
 }
 
 }  // namespace faultline::paxos_binding

@@ -16,7 +16,6 @@ class KvDriver final : public sim::KvDriver {
 
  private:
   entity::Client client_;
-  Writer command_;
 };
 
 }  // namespace faultline::paxos_binding

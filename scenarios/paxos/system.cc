@@ -162,7 +162,7 @@ void PaxosSystem::Server::OnStored(const plog::EntityRecord& stored) {
   system.checker_.OnStored(acceptor, stored);
 }
 
-void PaxosSystem::Server::OnLoaded(EntityId entity, std::span<const paxos::Record> records,
+void PaxosSystem::Server::OnLoaded(EntityId entity, std::span<const plog::EntityRecord> records,
                                    const paxos::Record& open) {
   system.checker_.OnLoaded(acceptor, entity, records, open);
 }

@@ -56,7 +56,7 @@ class PaxosSystem : public sim::System {
     void OnProposed(EntityId entity, Entry entry, paxos::Ballot ballot, std::string_view value,
                     std::span<const entity::RequestId> executed) override;
     void OnStored(const plog::EntityRecord& stored) override;
-    void OnLoaded(EntityId entity, std::span<const paxos::Record> records,
+    void OnLoaded(EntityId entity, std::span<const plog::EntityRecord> records,
                   const paxos::Record& open) override;
     void OnSent(const paxos::Message& message) override;
     void OnRows(EntityId entity, Entry entry, paxos::ValueId id, uint64_t digest,

@@ -27,22 +27,14 @@ const Probe kTransferAbandoned("database.transfer-abandoned",
 const Probe kTransferInstalled("database.transfer-installed",
                                "A transferred entity became durable.");
 
-struct ChosenValue {
-  paxos::ValueId id;
-  std::string bytes;
-};
-
-absl::StatusOr<std::vector<ChosenValue>> ReadChosen(plog::PLog& plog, EntityId entity,
-                                                    Entry first) {
-  std::vector<ChosenValue> values;
-  size_t bytes = 0;
+absl::StatusOr<RecordList> ReadChosen(plog::PLog& plog, EntityId entity, Entry first) {
+  RecordList chosen;
   FAULTLINE_RETURN_IF_ERROR(plog.Read(entity, first, [&](const paxos::Record& record) {
-    if (!record.chosen || record.entry != first + values.size()) return false;
-    values.push_back({record.vote.value_id, std::string(record.value)});
-    bytes += record.value.size();
-    return values.size() < kRecordsPerAnswer && bytes < kBytesPerAnswer;
+    if (!record.chosen || record.entry != first + chosen.size()) return false;
+    chosen.Add(entity, record);
+    return chosen.size() < kRecordsPerAnswer && chosen.bytes() < kBytesPerAnswer;
   }));
-  return values;
+  return chosen;
 }
 
 }  // namespace
@@ -51,19 +43,19 @@ void CatchUp::SendStored(Entity& entity, Acceptor to, Entry first) {
   if (bytes_allowed_ <= 0) return;
   entity.StoreChosen();
   const EntityId id = entity.id();
-  const auto send = [this, id, to, first](const std::vector<ChosenValue>& values) {
+  const auto send = [this, id, to, first](RecordList& chosen) {
     const Entity* sender = cache_.Find(id);
     if (sender == nullptr || sender->loading()) return;
-    if (values.empty()) {
+    if (chosen.empty()) {
       return sender->outbox().Add(to, Frame::kExpired, kTransferLabel).Put(id, first);
     }
     kRecordsSent.Hit();
-    for (size_t i = 0; i < values.size(); ++i) {
+    for (const auto& [owner, record] : chosen.Seal()) {
       paxos::Message message =
-          sender->log().ChosenMessage(first + i, values[i].id, values[i].bytes);
-      if (i + 1 < values.size()) message.flags = paxos::Message::kMoreFollow;
+          sender->log().ChosenMessage(record.entry, record.vote.value_id, record.value);
+      if (record.entry + 1 < first + chosen.size()) message.flags = paxos::Message::kMoreFollow;
       sender->outbox().Add(to, message);
-      bytes_allowed_ -= std::ssize(values[i].bytes);
+      bytes_allowed_ -= std::ssize(record.value);
     }
   };
   node_.journal.Run(

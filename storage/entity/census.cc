@@ -139,8 +139,8 @@ bool Census::OnAnswer(Acceptor from, Reader& in) {
   for (plog::Position position; count > 0; --count) {
     if (!in.Get(position)) return false;
     if (!is_awaited) continue;
-    Entry& target = targets_[position.entity];
-    target = std::max(target, standing_.learn_only ? position.recorded : position.chosen);
+    targets_.push_back(
+        {position.entity, standing_.learn_only ? position.recorded : position.chosen});
   }
   if (!is_awaited) return true;
   heard_ = true;
@@ -151,7 +151,7 @@ bool Census::OnAnswer(Acceptor from, Reader& in) {
   if (phase_ == Phase::kFindingGeneration) {
     TakeGeneration();
   } else {
-    targets_.erase(targets_.upper_bound(last_), targets_.end());
+    if (standing_.learn_only) MergeAnswers();
     Compare();
   }
   return true;
@@ -166,6 +166,15 @@ void Census::TakeGeneration() {
   WhenStored([this] { Begin(Phase::kAsking); });
 }
 
+// Leaves the highest report of each entity, as far as every answer goes.
+void Census::MergeAnswers() {
+  std::erase_if(targets_, [this](const Target& target) { return target.entity > last_; });
+  std::ranges::sort(targets_, [](const Target& a, const Target& b) {
+    return a.entity != b.entity ? a.entity < b.entity : a.entry > b.entry;
+  });
+  targets_.erase(std::ranges::unique(targets_, {}, &Target::entity).begin(), targets_.end());
+}
+
 void Census::Compare() {
   Begin(Phase::kChasing);
   compared_ += targets_.size();
@@ -175,8 +184,8 @@ void Census::Compare() {
   }
   node_.journal.Run(
       [targets = std::move(targets_)](plog::Stores& stores) mutable -> absl::StatusOr<Targets> {
-        std::erase_if(targets, [&](const auto& target) {
-          return DurablyApplied(stores, target.first) >= target.second;
+        std::erase_if(targets, [&](const Target& target) {
+          return DurablyApplied(stores, target.entity) >= target.entry;
         });
         return std::move(targets);
       },

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
+#include <vector>
 
 #include "storage/entity/entity_cache.h"
 #include "storage/entity/node.h"
@@ -32,7 +32,12 @@ class Census {
   bool OnAnswer(Acceptor from, Reader& in);
 
  private:
-  using Targets = std::map<EntityId, Entry>;
+  // The entry that an entity must reach.
+  struct Target {
+    EntityId entity = 0;
+    Entry entry;
+  };
+  using Targets = std::vector<Target>;
 
   enum class Phase {
     kResting,
@@ -47,6 +52,7 @@ class Census {
   void Begin(Phase phase);
   void Ask();
   void TakeGeneration();
+  void MergeAnswers();
   void Compare();
   void Chase();
   void EndPage();
@@ -65,7 +71,7 @@ class Census {
   size_t compared_ = 0;    // Entities, in this pass.
   size_t upkeeps_to_rest_ = 0;
 
-  // The page in hand, with both ends included, and the entry that each entity must reach.
+  // The page in hand, with both ends included.
   EntityId first_ = 0;
   EntityId last_ = 0;
   Targets targets_;

@@ -25,11 +25,13 @@ Client::Client(Env& env, ClientOptions options, Callback on_reply)
   shunned_until_.fill(Instant::min());
 }
 
-void Client::Start(EntityId entity, std::string_view body, NodeId only) {
+const RequestId& Client::NextId() {
   const int64_t wall = env_.clock().WallNow().time_since_epoch().count();
   id_.stamp = std::max(id_.stamp + 1, static_cast<uint64_t>(std::max<int64_t>(wall, 0)));
-  request_.Clear();
-  Encode(Request{id_, entity, body}, request_);
+  return id_;
+}
+
+void Client::Begin(EntityId entity, NodeId only) {
   only_ = only;
   busy_ = true;
   attempts_ = 0;

@@ -8,6 +8,7 @@
 #include <absl/functional/any_invocable.h>
 
 #include "core/env/env.h"
+#include "core/env/recycle.h"
 #include "storage/entity/wire.h"
 
 namespace faultline::entity {
@@ -37,8 +38,14 @@ class Client {
 
   Client(Env& env, ClientOptions options, Callback on_reply);
 
-  // If `only` is set, no other replica is asked.
-  void Start(EntityId entity, std::string_view body, NodeId only = NodeId::kNone);
+  // A command names its `entity()`, and has an `Encode`. If `only` is set, no other replica is
+  // asked.
+  template <typename Command>
+  void Start(const Command& command, NodeId only = NodeId::kNone) {
+    Recycle(request_);
+    EncodeRequest(NextId(), command, request_);
+    Begin(command.entity(), only);
+  }
 
   // Of the latest request.
   const RequestId& id() const { return id_; }
@@ -49,6 +56,8 @@ class Client {
   void OnMessage(NodeId from, std::string_view bytes);
 
  private:
+  const RequestId& NextId();
+  void Begin(EntityId entity, NodeId only);
   void Send(Instant now);
   void MoveOn(Instant now);
   void WakeAt(Instant deadline, Instant now);

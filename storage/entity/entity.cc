@@ -1,7 +1,6 @@
 #include "storage/entity/entity.h"
 
 #include <algorithm>
-#include <deque>
 
 #include "core/env/instrumentation.h"
 
@@ -26,8 +25,7 @@ const Buggify kReadByWriting("entity.read-by-writing", "Serve reads through a fu
 struct Entity::Stored {
   plog::Snapshot snapshot;
   Entry chosen_in_plog;
-  std::vector<paxos::Record> records;
-  std::deque<std::string> values;
+  RecordList records;
 };
 
 Entity::Entity(EntityId id, Node& node, Workbench& bench, EntityHost& host)
@@ -51,7 +49,7 @@ absl::StatusOr<Entity::Stored> Entity::Read(plog::Stores& stores, EntityId id) {
   }
   FAULTLINE_RETURN_IF_ERROR(
       stores.plog->Read(id, stored.snapshot.applied + 1, [&](const paxos::Record& record) {
-        stored.records.emplace_back(record).value = stored.values.emplace_back(record.value);
+        stored.records.Add(id, record);
         return true;
       }));
   return stored;
@@ -64,7 +62,8 @@ void Entity::Restore(Stored& stored) {
     log_.JumpTo(stored.snapshot.applied, stored.snapshot.value_id, std::nullopt);
   }
   ReportRows(log_.chosen(), log_.chosen_id(), true);
-  for (const paxos::Record& record : stored.records) {
+  const std::span<const plog::EntityRecord> records = stored.records.Seal();
+  for (const auto& [entity, record] : records) {
     if (record.chosen) {
       Apply(record.entry, record.vote.value_id, record.value);
       log_.JumpTo(record.entry, record.vote.value_id, record.value);
@@ -72,7 +71,7 @@ void Entity::Restore(Stored& stored) {
       log_.RestoreVote(record);
     }
   }
-  if (node_.monitor != nullptr) node_.monitor->OnLoaded(id(), stored.records, log_.OpenRecord());
+  if (node_.monitor != nullptr) node_.monitor->OnLoaded(id(), records, log_.OpenRecord());
   loading_ = false;
 
   const Writer parked = std::exchange(parked_, {});

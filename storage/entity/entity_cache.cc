@@ -15,13 +15,8 @@ const Probe kEvicted("entity.evicted", "An entity left memory, to make room for 
 }  // namespace
 
 Entity* EntityCache::Find(EntityId id) {
-  Entity*& shortcut = shortcuts_[id % kShortcuts];
-  if (shortcut != nullptr && shortcut->id() == id) [[likely]]
-    return shortcut;
   const auto found = by_id_.find(id);
-  if (found == by_id_.end()) return nullptr;
-  shortcut = found->second;
-  return shortcut;
+  return found != by_id_.end() ? found->second : nullptr;
 }
 
 Entity* EntityCache::Fetch(EntityId id) {
@@ -52,7 +47,6 @@ bool EntityCache::EvictOne() {
     }
     kEvicted.Hit();
     oldest.StoreChosen();
-    shortcuts_[oldest.id() % kShortcuts] = nullptr;
     by_id_.erase(oldest.id());
     entities_.pop_front();
     return true;

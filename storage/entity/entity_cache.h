@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <list>
 #include <string>
 #include <vector>
@@ -55,10 +54,6 @@ class EntityCache final : private EntityHost {
 
   std::list<Entity> entities_;
   absl::flat_hash_map<EntityId, Entity*> by_id_;
-
-  // Spares the entities in use a look-up there.
-  static constexpr size_t kShortcuts = 1024;
-  std::array<Entity*, kShortcuts> shortcuts_{};
 
   // These may name entities that have been evicted since.
   std::vector<EntityId> unstored_;

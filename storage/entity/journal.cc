@@ -14,30 +14,6 @@ const Buggify kCommitAtOnce("database.commit-at-once",
 
 }  // namespace
 
-void Journal::Records::Add(EntityId entity, const paxos::Record& record) {
-  records_.push_back({entity, record});
-  values_.Put(record.value);
-}
-
-std::span<const plog::EntityRecord> Journal::Records::Seal() {
-  Reader in(values_.bytes());
-  for (plog::EntityRecord& stored : records_) FAULTLINE_ASSERT(in.Get(stored.record.value));
-  return records_;
-}
-
-void Journal::Records::Clear() {
-  records_.clear();
-  values_.Clear();
-}
-
-void Journal::Open(StoreOpener opener) {
-  auto open = [this, opener = std::move(opener)](plog::Stores& stores) -> absl::Status {
-    FAULTLINE_ASSIGN_OR_RETURN(stores, opener(env_.files()));
-    return absl::OkStatus();
-  };
-  open_->errands.push_back({std::move(open), [] {}});
-}
-
 [[gnu::flatten]] Journal::Ticket Journal::Store(EntityId entity, const paxos::Record& record) {
   open_->records.Add(entity, record);
   return open_ticket_;
@@ -101,7 +77,7 @@ absl::Status Journal::Perform(Batch& batch) {
     FAULTLINE_RETURN_IF_ERROR(stores_.database->Tidy());
   }
   if (batch.standing) FAULTLINE_RETURN_IF_ERROR(stores_.plog->SetStanding(*batch.standing));
-  for (Errand& errand : batch.errands) FAULTLINE_RETURN_IF_ERROR(errand.work(stores_));
+  for (const auto& errand : batch.errands) FAULTLINE_RETURN_IF_ERROR(errand->Perform(stores_));
   if (batch.records.empty()) return absl::OkStatus();
   return stores_.plog->Tidy(batch.now, [this](EntityId entity) {
     return stores_.database ? stores_.database->Applied(entity) : Entry();
@@ -118,7 +94,7 @@ void Journal::Complete() {
   }
   awaits_peers_ = batch.outbox.asks();
   Send(batch.outbox);
-  for (Errand& errand : batch.errands) errand.done();
+  for (const auto& errand : batch.errands) errand->Finish();
   batch.records.Clear();
   batch.commits.Clear();
   batch.standing.reset();

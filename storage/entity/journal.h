@@ -2,25 +2,20 @@
 
 #include <array>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include <absl/functional/any_invocable.h>
-
 #include "core/env/env.h"
 #include "storage/entity/monitor.h"
 #include "storage/entity/options.h"
 #include "storage/entity/outbox.h"
+#include "storage/entity/record_list.h"
 #include "storage/entity/statistics.h"
 #include "storage/plog/interfaces.h"
 
 namespace faultline::entity {
-
-// Runs on the disk queue, once.
-using StoreOpener = std::function<absl::StatusOr<plog::Stores>(FileSystem&)>;
 
 // A replica's only way to its disk and to the network. Work gathers in one batch while the batch
 // before is on the disk, so many entities share a sync, and messages wait for the batch that they
@@ -37,8 +32,6 @@ class Journal {
         statistics_(statistics),
         queue_(env.NewDiskQueue()) {}
 
-  void Open(StoreOpener opener);
-
   Ticket Store(EntityId entity, const paxos::Record& record);
   Ticket SetStanding(const plog::Standing& standing);
 
@@ -50,12 +43,8 @@ class Journal {
   // to `done` on the event loop. `work` returns a StatusOr, and shares nothing with the loop.
   template <typename Work, typename Done>
   void Run(Work work, Done done) {
-    auto result = std::make_shared<std::invoke_result_t<Work, plog::Stores&>>();
-    open_->errands.push_back({[result, work = std::move(work)](plog::Stores& stores) mutable {
-                                *result = work(stores);
-                                return result->status();
-                              },
-                              [result, done = std::move(done)]() mutable { done(**result); }});
+    open_->errands.push_back(
+        std::make_unique<ErrandOf<Work, Done>>(std::move(work), std::move(done)));
   }
 
   // For what may leave only once that batch is durable.
@@ -78,33 +67,33 @@ class Journal {
   PacketHeader& header() { return header_; }
 
  private:
-  // Copies of records, whose values are laid out only when they are handed to the disk.
-  class Records {
-   public:
-    void Add(EntityId entity, const paxos::Record& record);
-    std::span<const plog::EntityRecord> Seal();
-    std::span<const plog::EntityRecord> sealed() const { return records_; }
-    void Clear();
-
-    bool empty() const { return records_.empty(); }
-    size_t size() const { return records_.size(); }
-    size_t bytes() const { return values_.size(); }
-
-   private:
-    std::vector<plog::EntityRecord> records_;
-    Writer values_;
+  struct Errand {
+    virtual ~Errand() = default;
+    virtual absl::Status Perform(plog::Stores& stores) = 0;
+    virtual void Finish() = 0;
   };
 
-  struct Errand {
-    absl::AnyInvocable<absl::Status(plog::Stores&)> work;
-    Task done;
+  // One allocation, since each load of an entity is one of these.
+  template <typename Work, typename Done>
+  struct ErrandOf final : Errand {
+    ErrandOf(Work own_work, Done own_done) : work(std::move(own_work)), done(std::move(own_done)) {}
+
+    absl::Status Perform(plog::Stores& stores) override {
+      result = work(stores);
+      return result.status();
+    }
+    void Finish() override { done(*result); }
+
+    Work work;
+    Done done;
+    std::invoke_result_t<Work, plog::Stores&> result;
   };
 
   struct Batch {
-    Records records;
-    Records commits;
+    RecordList records;
+    RecordList commits;
     std::optional<plog::Standing> standing;
-    std::vector<Errand> errands;
+    std::vector<std::unique_ptr<Errand>> errands;
     WallTime now;
     absl::Status status;
 
@@ -137,10 +126,10 @@ class Journal {
   Instant submitted_at_;
 
   Outbox ready_;
-  Records commits_;
+  RecordList commits_;
   bool commits_are_due_ = false;
 
-  // Only jobs touch these.
+  // Only jobs touch these, and the first opens them.
   plog::Stores stores_;
 };
 

@@ -29,7 +29,7 @@ class Monitor {
   virtual void OnStored(const plog::EntityRecord& stored) = 0;
 
   // An entity was read into memory: its records after those applied, then where that leaves it.
-  virtual void OnLoaded(EntityId entity, std::span<const paxos::Record> records,
+  virtual void OnLoaded(EntityId entity, std::span<const plog::EntityRecord> records,
                         const paxos::Record& open) = 0;
 
   // The message has left the process.

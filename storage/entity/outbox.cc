@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/env/recycle.h"
+
 namespace faultline::entity {
 
 Writer& Outbox::Add(Acceptor to, Frame frame, std::string_view label) {
@@ -24,10 +26,8 @@ Writer& Outbox::Add(Acceptor to, Frame frame, std::string_view label) {
 }
 
 void Outbox::Add(NodeId client, const Reply& reply) {
-  replies_.Put(client, uint32_t{0});
-  const size_t start = replies_.size();
-  Encode(reply, replies_);
-  replies_.Patch(start - sizeof(uint32_t), static_cast<uint32_t>(replies_.size() - start));
+  replies_.Put(client);
+  EncodeAsString(reply, replies_);
 }
 
 bool Outbox::asks() const {
@@ -46,12 +46,12 @@ void Outbox::Send(const PacketHeader& header, std::span<const NodeId> acceptors,
     Packet& packet = packets_[peer];
     packet.bytes.Patch(0, header);
     network.Send(acceptors[peer], packet.label, packet.bytes.bytes());
-    packet.bytes.Clear();
+    Recycle(packet.bytes);
   }
   Reader in(replies_.bytes());
   NodeId client{};
   for (std::string_view reply; in.Get(client, reply);) network.Send(client, kReplyLabel, reply);
-  replies_.Clear();
+  Recycle(replies_);
 }
 
 }  // namespace faultline::entity

@@ -1,5 +1,7 @@
 #include "storage/entity/overlay.h"
 
+#include "core/env/recycle.h"
+
 namespace faultline::entity {
 namespace {
 
@@ -17,7 +19,7 @@ void Overlay::Reset(std::string_view image) {
   rows_ = nullptr;
   image_ = image;
   writes_.clear();
-  written_.Clear();
+  Recycle(written_);
 }
 
 void Overlay::Add(const plog::RowChange& change) {
@@ -59,7 +61,7 @@ bool Overlay::Exceeds(size_t bytes) {
 }
 
 [[gnu::flatten]] std::string_view Overlay::WriteBatch() {
-  batch_.Clear();
+  Recycle(batch_);
   for (const Write& write : writes_) {
     const plog::RowChange change = ChangeOf(write);
     if (Latest(change.key) == &write && (change.value || rows_ != nullptr)) Encode(change, batch_);

@@ -41,9 +41,9 @@ Replica::Replica(Env& env, Options options, StoreOpener opener, Service& service
   node_.journal.header().acceptors = static_cast<uint8_t>(acceptors.size());
 
   const size_t to_list = monitor != nullptr ? std::numeric_limits<size_t>::max() : 0;
-  node_.journal.Open(std::move(opener));
   node_.journal.Run(
-      [to_list](plog::Stores& stores) -> absl::StatusOr<Opened> {
+      [&env, opener = std::move(opener), to_list](plog::Stores& stores) -> absl::StatusOr<Opened> {
+        FAULTLINE_ASSIGN_OR_RETURN(stores, opener(env.files()));
         return Opened{stores.plog->standing(), !stores.database,
                       stores.plog->Positions(0, to_list)};
       },

@@ -1,6 +1,7 @@
 // A replica of many independent entities, each with its own Paxos log and none with a leader.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,9 @@
 #include "storage/entity/service.h"
 
 namespace faultline::entity {
+
+// Runs on the disk queue, once.
+using StoreOpener = std::function<absl::StatusOr<plog::Stores>(FileSystem&)>;
 
 class Replica final : public Process {
  public:

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/env/instrumentation.h"
+#include "core/env/recycle.h"
 
 namespace faultline::entity {
 namespace {
@@ -34,7 +35,7 @@ void RequestQueue::Execute(Outbox& outbox) {
   batch_size_ = 0;
   while (batch_size_ < std::min(size_, node_.options.requests_per_entry)) {
     Waiting& request = requests_[batch_size_];
-    request.result.Clear();
+    Recycle(request.result);
     if (bench_.service.IsRead(request.body)) {
       request.code = bench_.service.Execute(request.body, bench_.overlay, request.result);
     } else if (const std::optional<Code> earlier = bench_.sessions.Recall(request.id)) {
@@ -94,6 +95,10 @@ bool RequestQueue::TurnAway(Instant arrived_by, Code code) {
 
 void RequestQueue::Drop(size_t first, size_t count) {
   const std::span waiting = std::span(requests_).subspan(first, size_ - first);
+  for (Waiting& request : waiting.first(count)) {
+    Recycle(request.body);
+    Recycle(request.result);
+  }
   std::rotate(waiting.begin(), waiting.begin() + static_cast<ptrdiff_t>(count), waiting.end());
   if (count > 0 && count == size_) --bench_.entities_with_requests;
   bench_.queued_requests -= count;

@@ -12,10 +12,6 @@ bool DecodeWhole(std::string_view bytes, Kind expected, Fields&... fields) {
 
 }  // namespace
 
-void Encode(const Request& request, Writer& out) {
-  out.Put(Kind::kRequest, request.id, request.entity, request.body);
-}
-
 void Encode(const Reply& reply, Writer& out) {
   out.Put(Kind::kReply, reply.id, reply.code, reply.body);
 }

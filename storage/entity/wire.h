@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "core/env/codec.h"
 #include "core/paxos/types.h"
@@ -65,7 +66,23 @@ struct Reply {
   std::string_view body;  // Only of a read.
 };
 
-void Encode(const Request& request, Writer& out);
+// Appends the encoding of `message` as one byte string, without making a copy of it first.
+template <typename Message>
+void EncodeAsString(const Message& message, Writer& out) {
+  out.Put(uint32_t{0});
+  const size_t start = out.size();
+  Encode(message, out);
+  FAULTLINE_ASSERT(std::in_range<uint32_t>(out.size() - start));
+  out.Patch(start - sizeof(uint32_t), static_cast<uint32_t>(out.size() - start));
+}
+
+// Of a request whose body is a service's command.
+template <typename Command>
+void EncodeRequest(const RequestId& id, const Command& command, Writer& out) {
+  out.Put(Kind::kRequest, id, command.entity());
+  EncodeAsString(command, out);
+}
+
 void Encode(const Reply& reply, Writer& out);
 std::optional<Request> DecodeRequest(std::string_view bytes);
 std::optional<Reply> DecodeReply(std::string_view bytes);

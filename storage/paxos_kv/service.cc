@@ -1,5 +1,7 @@
 #include "storage/paxos_kv/service.h"
 
+#include "core/env/recycle.h"
+
 namespace faultline::paxos_kv {
 
 void Encode(const Command& command, Writer& out) {
@@ -28,6 +30,7 @@ entity::Code Service::Execute(std::string_view request, entity::Overlay& rows, W
     result.PutRaw(current());
   } else if (command->function == Function::kAppend) {
     rows.Put(command->key, joined_.assign(current()).append(command->value));
+    Recycle(joined_);
   } else if (command->function == Function::kPut || current() == command->expected) {
     rows.Put(command->key, command->value);
   } else {

@@ -1,1 +1,2 @@
-faultline_library(faultline_core_paxos faultline_storage_logdb absl::btree absl::inlined_vector)
+faultline_library(faultline_core_paxos faultline_storage_logdb absl::btree absl::flat_hash_map
+                  absl::inlined_vector)

@@ -94,9 +94,11 @@ class LogDbPLog final : public PLog {
 
   std::vector<Position> Positions(EntityId first, size_t limit) const override {
     std::vector<Position> positions;
-    for (auto entity = store_.index().lower_bound(first);
-         entity != store_.index().end() && positions.size() < limit; ++entity) {
-      positions.push_back(PositionIn(entity->first, entity->second));
+    const auto& entities = store_.entities();
+    positions.reserve(std::min(limit, entities.size()));
+    for (auto entity = entities.lower_bound(first);
+         entity != entities.end() && positions.size() < limit; ++entity) {
+      positions.push_back(PositionOf(*entity));
     }
     return positions;
   }

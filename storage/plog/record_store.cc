@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/env/instrumentation.h"
+#include "core/env/recycle.h"
 
 namespace faultline::plog {
 namespace {
@@ -65,16 +66,6 @@ uint64_t RecordStore::BeginStaged(paxos::EntityId entity) {
   return log_->next_index() + staged_.size() - 1;
 }
 
-RecordStore::Slots& RecordStore::SlotsToChange(paxos::EntityId entity) {
-  Shortcut& shortcut = shortcuts_[entity % kShortcuts];
-  if (shortcut.slots == nullptr || shortcut.entity != entity ||
-      shortcut.index_size != index_.size()) {
-    Slots& slots = index_[entity];
-    shortcut = {entity, index_.size(), &slots};
-  }
-  return *shortcut.slots;
-}
-
 RecordStore::Link RecordStore::LinkTo(paxos::EntityId entity, paxos::Entry entry, paxos::ValueId id,
                                       std::string_view value) {
   const auto held = links_.find({entity, entry});
@@ -99,7 +90,8 @@ inline void RecordStore::DropFirst(paxos::EntityId entity, Slots& slots, size_t 
 }
 
 void RecordStore::Place(paxos::EntityId entity, const Key& key, uint64_t index, const Link* link) {
-  Slots& slots = SlotsToChange(entity);
+  Slots& slots = slots_[entity];
+  if (slots.empty()) entities_.insert(entity);
   size_t outdated = 0;
   while (outdated < slots.size() && slots[outdated].entry < key.keep_from) ++outdated;
   DropFirst(entity, slots, outdated);
@@ -126,7 +118,7 @@ absl::Status RecordStore::Sync() {
   }
   FAULTLINE_RETURN_IF_ERROR(log_->Append(log_->next_index(), staged_));
   new_bytes_ += staged_bytes_.size();
-  staged_bytes_.Clear();
+  Recycle(staged_bytes_);
   staged_offsets_.clear();
   staged_.clear();
   return absl::OkStatus();
@@ -134,9 +126,21 @@ absl::Status RecordStore::Sync() {
 
 absl::Status RecordStore::Fetch(uint64_t index, std::string& payload) {
   return log_->Read(index, index + 1, [&](uint64_t, const logdb::Entry& entry) {
+    Recycle(payload);
     payload.assign(entry.payload);
     return true;
   });
+}
+
+// Returns the index that the copy will have.
+absl::StatusOr<uint64_t> RecordStore::Restage(uint64_t index) {
+  uint64_t copy = 0;
+  FAULTLINE_RETURN_IF_ERROR(log_->Read(index, index + 1, [&](uint64_t, const logdb::Entry& entry) {
+    copy = BeginStaged(entry.tag);
+    staged_bytes_.PutRaw(entry.payload);
+    return true;
+  }));
+  return copy;
 }
 
 absl::StatusOr<std::string_view> RecordStore::Read(const Slot& slot) {
@@ -161,8 +165,8 @@ absl::StatusOr<std::string_view> RecordStore::ReadValue(paxos::EntityId entity, 
 }
 
 std::span<const RecordStore::Slot> RecordStore::SlotsOf(paxos::EntityId entity) const {
-  const auto found = index_.find(entity);
-  if (found == index_.end()) return {};
+  const auto found = slots_.find(entity);
+  if (found == slots_.end()) return {};
   return found->second;
 }
 
@@ -176,17 +180,17 @@ absl::Status RecordStore::Compact(Expired expired) {
     }
     sweep_ = Sweep{.goal = log_->next_index()};
   }
-  auto entity = index_.lower_bound(sweep_->next);
+  auto entity = entities_.lower_bound(sweep_->next);
   for (size_t left = kEntitiesPerStep;
-       left > 0 && entity != index_.end() && staged_bytes_.size() < kBytesPerStep;
+       left > 0 && entity != entities_.end() && staged_bytes_.size() < kBytesPerStep;
        --left, ++entity) {
-    FAULTLINE_RETURN_IF_ERROR(MoveForward(entity->first, entity->second, expired));
+    FAULTLINE_RETURN_IF_ERROR(MoveForward(*entity, expired));
   }
   sweep_->moved_bytes += staged_bytes_.size();
   FAULTLINE_RETURN_IF_ERROR(Sync());
-  if (entity != index_.end()) {
+  if (entity != entities_.end()) {
     kCompactionPaused.Hit();
-    sweep_->next = entity->first;
+    sweep_->next = *entity;
     return absl::OkStatus();
   }
   kMovedForward.Hit();
@@ -198,7 +202,8 @@ absl::Status RecordStore::Compact(Expired expired) {
   return absl::OkStatus();
 }
 
-absl::Status RecordStore::MoveForward(paxos::EntityId entity, Slots& slots, Expired expired) {
+absl::Status RecordStore::MoveForward(paxos::EntityId entity, Expired expired) {
+  Slots& slots = slots_.at(entity);
   size_t dropped = 0;
   for (size_t i = 0; i < slots.size(); ++i) {
     Slot& slot = slots[i];
@@ -215,9 +220,7 @@ absl::Status RecordStore::MoveForward(paxos::EntityId entity, Slots& slots, Expi
     }
     if (link != nullptr) {
       kValueMoved.Hit();
-      FAULTLINE_RETURN_IF_ERROR(Fetch(link->index, value_payload_));
-      link->index = BeginStaged(entity);
-      staged_bytes_.PutRaw(value_payload_);
+      FAULTLINE_ASSIGN_OR_RETURN(link->index, Restage(link->index));
     }
     const size_t offset = staged_bytes_.size();
     slot.index = BeginStaged(entity) & kSlotIndexMask;

@@ -9,6 +9,8 @@
 #include <vector>
 
 #include <absl/container/btree_map.h>
+#include <absl/container/btree_set.h>
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 
 #include "core/env/codec.h"
@@ -39,10 +41,6 @@ class RecordStore {
     uint64_t note : 8;
   };
 
-  // In order of entry, and never empty.
-  using Slots = absl::InlinedVector<Slot, 2>;
-  using Index = absl::btree_map<paxos::EntityId, Slots>;
-
   // Whether a record that is its entity's first, and not its last, may be dropped.
   using Expired = absl::FunctionRef<bool(paxos::EntityId, paxos::Entry, std::string_view body)>;
 
@@ -70,18 +68,23 @@ class RecordStore {
   // The body is valid until the next call.
   absl::StatusOr<std::string_view> Read(const Slot& slot);
 
-  // Valid until the next call of this or of Compact. NotFound unless the entry's record has it.
+  // Valid until the next call of this. NotFound unless the entry's record has it.
   absl::StatusOr<std::string_view> ReadValue(paxos::EntityId entity, paxos::Entry entry,
                                              paxos::ValueId id);
 
+  // In order of entry, and valid until the next change.
   std::span<const Slot> SlotsOf(paxos::EntityId entity) const;
-  const Index& index() const { return index_; }
+
+  // Those that have a record.
+  const absl::btree_set<paxos::EntityId>& entities() const { return entities_; }
   logdb::LogDb& log() const { return *log_; }
 
   // Starts or continues a compaction, if one is due.
   absl::Status Compact(Expired expired);
 
  private:
+  using Slots = absl::InlinedVector<Slot, 2>;
+
   enum class Shape : uint8_t { kPlain, kLinked, kValue };
 
   // Where a record's value is. A value counts only through a record, which follows it in the log:
@@ -91,21 +94,12 @@ class RecordStore {
     uint64_t index = 0;
   };
 
-  // One pass over the index, which moves whatever lies before `goal`.
+  // One pass over the entities, which moves whatever lies before `goal`.
   struct Sweep {
     uint64_t goal = 0;
     paxos::EntityId next = 0;
     uint64_t moved_bytes = 0;
   };
-
-  // Spares the entities in use a walk down the index. An insertion moves the index's values, and
-  // nothing is ever erased, so its size tells whether `slots` still holds.
-  struct Shortcut {
-    paxos::EntityId entity = 0;
-    size_t index_size = 0;
-    Slots* slots = nullptr;
-  };
-  static constexpr size_t kShortcuts = 512;
 
   RecordStore(std::unique_ptr<logdb::LogDb> log, uint16_t format, uint64_t compaction_bytes)
       : log_(std::move(log)), format_(format), compaction_bytes_(compaction_bytes) {}
@@ -121,20 +115,20 @@ class RecordStore {
 
   absl::Status Replay();
   absl::Status Fetch(uint64_t index, std::string& payload);
+  absl::StatusOr<uint64_t> Restage(uint64_t index);
   Link LinkTo(paxos::EntityId entity, paxos::Entry entry, paxos::ValueId id,
               std::string_view value);
-  Slots& SlotsToChange(paxos::EntityId entity);
   void Place(paxos::EntityId entity, const Key& key, uint64_t index, const Link* link);
   void Unlink(paxos::EntityId entity, const Slot& slot);
   void DropFirst(paxos::EntityId entity, Slots& slots, size_t count);
   uint64_t live_records() const { return live_slots_ + links_.size(); }
-  absl::Status MoveForward(paxos::EntityId entity, Slots& slots, Expired expired);
+  absl::Status MoveForward(paxos::EntityId entity, Expired expired);
 
   std::unique_ptr<logdb::LogDb> log_;
   uint16_t format_;
   uint64_t compaction_bytes_;
-  Index index_;
-  std::vector<Shortcut> shortcuts_{kShortcuts};
+  absl::flat_hash_map<paxos::EntityId, Slots> slots_;
+  absl::btree_set<paxos::EntityId> entities_;
   absl::btree_map<std::pair<paxos::EntityId, paxos::Entry>, Link> links_;
   uint64_t live_slots_ = 0;
 

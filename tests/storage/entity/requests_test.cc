@@ -27,12 +27,22 @@ bool ReadsBackOnlyWhole(const Message& message, Decoder decode) {
 }
 
 RC_GTEST_PROP(EntityCodecs, ReadBackOnlyWhole, (uint64_t number, const std::string& text)) {
-  RC_ASSERT(ReadsBackOnlyWhole(Request{{number, 2}, 3, text}, DecodeRequest));
   RC_ASSERT(ReadsBackOnlyWhole(Reply{{1, number}, Code::kBusy, text}, DecodeReply));
   RC_ASSERT(ReadsBackOnlyWhole(
       cards::Command{cards::Function::kUpdate, number, {text, 1, 2, 3}, -4}, cards::DecodeCommand));
   RC_ASSERT(ReadsBackOnlyWhole(paxos_kv::Command{paxos_kv::Function::kCas, "k", text, "e"},
                                paxos_kv::DecodeCommand));
+}
+
+RC_GTEST_PROP(EntityCodecs, ARequestCarriesItsCommand, (uint64_t number, const std::string& text)) {
+  const paxos_kv::Command command{paxos_kv::Function::kPut, "k", text};
+  Writer body;
+  Encode(command, body);
+  Writer out;
+  EncodeRequest({number, 2}, command, out);
+  RC_ASSERT(DecodeRequest(out.bytes()) == (Request{{number, 2}, command.entity(), body.bytes()}));
+  RC_ASSERT(!DecodeRequest(out.bytes().substr(0, number % out.size())));
+  RC_ASSERT(!DecodeRequest(std::string(out.bytes()) + 'x'));
 }
 
 RC_GTEST_PROP(Sessions, NeverLetARequestRunTwice, (uint64_t seed)) {

@@ -96,9 +96,7 @@ class OneCardCall final : public Process {
                 [on_answer = std::move(on_answer)](const entity::Reply& reply) {
                   on_answer(AnswerOfCard(reply));
                 }) {
-    Writer body;
-    Encode(command, body);
-    client_.Start(command.entity(), body.bytes());
+    client_.Start(command);
   }
 
   void OnMessage(NodeId from, std::string_view bytes) override { client_.OnMessage(from, bytes); }
