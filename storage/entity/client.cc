@@ -44,51 +44,34 @@ void Client::Begin(EntityId entity, NodeId only) {
   for (size_t left = replicas; left > 0 && shunned_until_[replica_] > now; --left) {
     replica_ = (replica_ + 1) % replicas;
   }
-  Send(now);
+  Send();
 }
 
-void Client::Send(Instant now) {
+void Client::Send() {
   const size_t laps = attempts_++ / options_.acceptors.size();
   resting_ = false;
   env_.network().Send(target(), kRequestLabel, request_.bytes());
-  WakeAt(now + options_.patience * (1 << std::min(laps, kMaxPatienceDoublings)), now);
+  alarm_.RingAfter(options_.patience * (1 << std::min(laps, kMaxPatienceDoublings)));
 }
 
-void Client::MoveOn(Instant now) {
+void Client::MoveOn() {
   kClientRetried.Hit();
-  shunned_until_[replica_] = now + kShunFor;
+  shunned_until_[replica_] = env_.clock().Now() + kShunFor;
   replica_ = (replica_ + 1) % options_.acceptors.size();
-  Send(now);
+  Send();
 }
 
 void Client::OnMessage(NodeId from, std::string_view bytes) {
   const std::optional<Reply> reply = DecodeReply(bytes);
   if (!busy_ || !reply || reply->id != id_) return;
   if (!CallsForRetry(reply->code)) {
-    busy_ = false;
+    Cancel();
     return on_reply_(*reply);
   }
   if (from != target() || resting_) return;
-  const Instant now = env_.clock().Now();
-  if (attempts_ < options_.acceptors.size()) return MoveOn(now);
+  if (attempts_ < options_.acceptors.size()) return MoveOn();
   resting_ = true;
-  WakeAt(now + env_.random().Between(kLongestRest / 2, kLongestRest), now);
-}
-
-// One timer serves many requests, since a timer for each would double the events.
-void Client::WakeAt(Instant deadline, Instant now) {
-  deadline_ = deadline;
-  if (deadline >= timer_at_) return;
-  timer_at_ = deadline;
-  env_.clock().After(deadline - now, [this, deadline] { OnTimer(deadline); });
-}
-
-void Client::OnTimer(Instant deadline) {
-  if (deadline != timer_at_) return;
-  timer_at_ = Instant::max();
-  if (!busy_) return;
-  const Instant now = env_.clock().Now();
-  deadline_ <= std::max(now, deadline) ? MoveOn(now) : WakeAt(deadline_, now);
+  alarm_.RingAfter(env_.random().Between(kLongestRest / 2, kLongestRest));
 }
 
 }  // namespace faultline::entity

@@ -7,6 +7,7 @@
 
 #include <absl/functional/any_invocable.h>
 
+#include "core/env/alarm.h"
 #include "core/env/env.h"
 #include "core/env/recycle.h"
 #include "storage/entity/wire.h"
@@ -51,17 +52,18 @@ class Client {
   const RequestId& id() const { return id_; }
 
   // The request may still take effect.
-  void Cancel() { busy_ = false; }
+  void Cancel() {
+    busy_ = false;
+    alarm_.Cancel();
+  }
 
   void OnMessage(NodeId from, std::string_view bytes);
 
  private:
   const RequestId& NextId();
   void Begin(EntityId entity, NodeId only);
-  void Send(Instant now);
-  void MoveOn(Instant now);
-  void WakeAt(Instant deadline, Instant now);
-  void OnTimer(Instant deadline);
+  void Send();
+  void MoveOn();
   NodeId target() const { return only_ != NodeId::kNone ? only_ : options_.acceptors[replica_]; }
 
   Env& env_;
@@ -75,8 +77,7 @@ class Client {
   bool resting_ = false;
   size_t replica_ = 0;
   size_t attempts_ = 0;
-  Instant deadline_;
-  Instant timer_at_ = Instant::max();
+  Alarm alarm_{env_.clock(), [this] { MoveOn(); }};
 
   // A replica that has failed this client is not the first choice for a while.
   std::array<Instant, paxos::kMaxAcceptors> shunned_until_;

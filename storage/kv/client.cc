@@ -1,7 +1,5 @@
 #include "storage/kv/client.h"
 
-#include <algorithm>
-
 #include "core/env/instrumentation.h"
 
 namespace faultline::kv {
@@ -18,7 +16,6 @@ const Buggify kStrayRequest("kv.stray-request",
 Client::Client(Env& env, const ClientOptions& options, const std::vector<NodeId>& servers,
                Caller& caller)
     : env_(env),
-      clock_(env.clock()),
       network_(env.network()),
       options_(options),
       servers_(servers),
@@ -57,7 +54,7 @@ void Client::Attempt() {
   }
   backing_off_ = false;
   network_.Send(asked_, kRequestLabel, request_.bytes());
-  WakeAfter(options_.attempt_timeout);
+  alarm_.RingAfter(options_.attempt_timeout);
 }
 
 void Client::OnMessage(NodeId from, std::string_view bytes) {
@@ -74,7 +71,7 @@ void Client::OnMessage(NodeId from, std::string_view bytes) {
     return;
   }
   if (reply->code == Code::kSessionExpired) session_ = 0;
-  busy_ = false;
+  Cancel();
   caller_.OnReply(*reply);
 }
 
@@ -90,7 +87,7 @@ void Client::OnRefusal(const Reply& reply) {
     }
   }
   backing_off_ = true;
-  WakeAfter(options_.backoff);
+  alarm_.RingAfter(options_.backoff);
 }
 
 void Client::TryNextServer() {
@@ -98,25 +95,7 @@ void Client::TryNextServer() {
   if (leader_ == asked_) leader_ = servers_[++turn_ % servers_.size()];
 }
 
-void Client::WakeAfter(Duration delay) {
-  wake_at_ = clock_.Now() + delay;
-  if (wake_at_ < alarm_at_) Arm();
-}
-
-void Client::Arm() {
-  alarm_at_ = wake_at_;
-  clock_.After(std::max(wake_at_ - clock_.Now(), Duration::zero()),
-               [this, set_for = wake_at_] { OnAlarm(set_for); });
-}
-
-void Client::OnAlarm(Instant set_for) {
-  if (set_for != alarm_at_) return;
-  alarm_at_ = Instant::max();
-  if (!busy_) return;
-  if (wake_at_ > set_for) {
-    Arm();
-    return;
-  }
+void Client::OnAlarm() {
   if (!backing_off_) {
     kTimedOut.Hit();
     TryNextServer();

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/env/alarm.h"
 #include "core/env/codec.h"
 #include "core/env/env.h"
 #include "storage/kv/protocol.h"
@@ -51,7 +52,10 @@ class Client final : public Process {
   void Start(const Call& call);
 
   // A cancelled write may still take effect, but not after this client's next write has.
-  void Cancel() { busy_ = false; }
+  void Cancel() {
+    busy_ = false;
+    alarm_.Cancel();
+  }
 
   void OnMessage(NodeId from, std::string_view bytes) override;
 
@@ -60,15 +64,12 @@ class Client final : public Process {
   void Attempt();
   void OnRefusal(const Reply& reply);
   void TryNextServer();
-  void WakeAfter(Duration delay);
-  void Arm();
-  void OnAlarm(Instant set_for);
+  void OnAlarm();
 
   bool is_write() const { return call_.function != Function::kGet; }
   bool opening() const { return is_write() && session_ == 0; }
 
   Env& env_;
-  Clock& clock_;
   Network& network_;
   const ClientOptions options_;
   const std::vector<NodeId>& servers_;
@@ -86,10 +87,7 @@ class Client final : public Process {
   NodeId asked_ = NodeId::kNone;
   // After a refusal, which is heeded only once however often it arrives.
   bool backing_off_ = false;
-
-  // One alarm serves many requests: it rings no later than `wake_at_`, and is then set again.
-  Instant wake_at_;
-  Instant alarm_at_ = Instant::max();
+  Alarm alarm_{env_.clock(), [this] { OnAlarm(); }};
 };
 
 }  // namespace faultline::kv
