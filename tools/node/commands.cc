@@ -13,6 +13,7 @@
 #include "storage/posix/file_system.h"
 #include "tools/node/host/control.h"
 #include "tools/node/host/data_directory.h"
+#include "tools/node/host/echo.h"
 #include "tools/node/host/requests.h"
 #include "tools/node/host/stress.h"
 #include "tools/node/systems/systems.h"
@@ -72,11 +73,11 @@ std::set<NodeId> WatchNodes(LocalCluster& cluster) {
   return running;
 }
 
-void PrintFigures(std::FILE* out, StressFigures& figures) {
+void PrintFigures(std::FILE* out, StressFigures& figures, const char* reads_name = "reads") {
   fmt::print(out, "{:<6} {:>10} {:>10} {:>9} {:>9} {:>9} {:>9}\n", "", "count", "a second",
              "median", "99%", "99.9%", "most");
   for (const auto& [name, latencies] :
-       {std::pair{"writes", &figures.writes}, std::pair{"reads", &figures.reads}}) {
+       {std::pair{"writes", &figures.writes}, std::pair{reads_name, &figures.reads}}) {
     if (latencies->count() == 0) continue;
     fmt::print(out, "{:<6} {:>10} {:>10.0f}", name, latencies->count(),
                figures.PerSecond(latencies->count()));
@@ -167,6 +168,16 @@ Outcome RunStress(const Config& config, const std::string& history_path) {
   }
   std::fflush(out);
   return PrintVerdict(out, stress, workload->Check());
+}
+
+Outcome RunEcho(const Config& config, size_t bytes) {
+  Stress stress(config);
+  stress.loop().OnStopSignal([&stress] { stress.Interrupt(); });
+  EchoWorkload workload(stress, config.servers, bytes);
+  stress.Run(workload);
+  StressFigures& figures = stress.figures();
+  PrintFigures(stdout, figures, "echoes");
+  return figures.reads.count() > 0 && figures.unanswered == 0 ? Outcome::kDone : Outcome::kUnknown;
 }
 
 }  // namespace faultline::node

@@ -25,4 +25,6 @@ Outcome RunStatus(const Config& config, Duration timeout);
 // An empty path asks for no history.
 Outcome RunStress(const Config& config, const std::string& history_path);
 
+Outcome RunEcho(const Config& config, size_t bytes);
+
 }  // namespace faultline::node

@@ -15,6 +15,7 @@
 #include "sim/scenario/input_error.h"
 #include "sim/scenario/key.h"
 #include "tools/node/commands.h"
+#include "tools/node/host/echo.h"
 #include "tools/node/host/requests.h"
 #include "tools/node/host/serve.h"
 #include "tools/node/systems/systems.h"
@@ -110,10 +111,18 @@ class CommandLine {
                     [this](auto& config) { return RunStress(config, history_); });
     stress.add_option("--history", history_, "Write what clients saw, as Jepsen EDN")
         ->type_name("FILE");
-    stress.add_option("--set", "Override a key of the file, such as duration or workload.clients")
-        ->type_name("KEY=VALUE")
-        ->take_all()
-        ->each([this](const std::string& assignment) { overrides_.push_back(assignment); });
+    CLI::App& echo = AddWithFile("echo", "Time messages that the nodes send straight back",
+                                 [this](auto& config) { return RunEcho(config, echo_bytes_); });
+    echo.add_option("--bytes", echo_bytes_, "The payload of each")
+        ->check(CLI::Range(size_t{0}, kMostEchoBytes))
+        ->capture_default_str();
+    for (CLI::App* command : {&stress, &echo}) {
+      command
+          ->add_option("--set", "Override a key of the file, such as duration or workload.clients")
+          ->type_name("KEY=VALUE")
+          ->take_all()
+          ->each([this](const std::string& assignment) { overrides_.push_back(assignment); });
+    }
   }
 
   CLI::App& Add(const std::string& name, const std::string& summary,
@@ -144,6 +153,7 @@ class CommandLine {
   InitOptions init_;
   std::string timeout_ = "10s";
   std::string history_;
+  size_t echo_bytes_ = 64;
   std::vector<std::string> overrides_;
 };
 

@@ -62,6 +62,9 @@ void ControlledServer::OnMessage(NodeId from, std::string_view bytes) {
   if (const auto words = DecodeControl(bytes); words && IsClient(from)) {
     return env_.network().Send(from, "control", EncodeAnswer(AnswerTo(*words)));
   }
+  if (uint16_t tag = 0; IsClient(from) && Reader(bytes).Get(tag) && tag == kEchoTag) {
+    return env_.network().Send(from, "echo", bytes);
+  }
   addressed_ = true;
   server_->OnMessage(from, bytes);
 }

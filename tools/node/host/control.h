@@ -16,6 +16,9 @@ namespace faultline::node {
 // A line of the status of a server that has history.
 inline constexpr std::string_view kHasHistory = "history: some";
 
+// A node sends a client's message that starts with this straight back.
+inline constexpr uint16_t kEchoTag = 0x01fe;
+
 // An action and its arguments. No words ask for the node's status.
 std::string EncodeControl(Words words);
 std::optional<std::vector<std::string>> DecodeControl(std::string_view bytes);
