@@ -45,6 +45,10 @@ class Checker {
   // The requests that chosen values have carried.
   const std::vector<entity::RequestId>& executed() const { return executed_; }
 
+  // Those that any replica has used so far.
+  size_t entity_count() const { return logs_.size(); }
+  EntityId EntityAt(size_t number) const { return logs_[number].entity; }
+
   // Says which of them is learn-only, or has stored less than another; nothing if none.
   std::string Lagging(std::span<const Acceptor> nodes) const;
 

@@ -1,21 +1,15 @@
 #pragma once
 
+#include "sim/scenario/key.h"
+#include "sim/scenario/settings.h"
 #include "sim/workload/kv_workload.h"
-#include "storage/entity/client.h"
 
 namespace faultline::paxos_binding {
 
-// The key-value workload's calls, made through the store's own client.
-class KvDriver final : public sim::KvDriver {
- public:
-  KvDriver(Env& env, const entity::ClientOptions& options, sim::KvCaller& caller);
+// The drivers' own option.
+sim::Key CasKey();
 
-  void Call(const sim::KvCall& call) override;
-  void Abandon() override { client_.Cancel(); }
-  void OnMessage(NodeId from, std::string_view bytes) override { client_.OnMessage(from, bytes); }
-
- private:
-  entity::Client client_;
-};
+// They make the key-value workload's calls through the store's own client.
+sim::KvWorkload::DriverFactory KvDriversOf(const sim::Settings& settings);
 
 }  // namespace faultline::paxos_binding

@@ -5,6 +5,8 @@
 
 #include "scenarios/logdb/options.h"
 #include "scenarios/paxos/card_workload.h"
+#include "scenarios/paxos/kv_driver.h"
+#include "scenarios/paxos/operators.h"
 #include "scenarios/paxos/options.h"
 #include "scenarios/paxos/system.h"
 #include "sim/workload/kv_workload.h"
@@ -14,19 +16,6 @@ namespace {
 
 // With fewer, no replica can be lost.
 constexpr int64_t kMinAcceptors = 3;
-
-void Wipe(sim::Firing& firing) {
-  auto& system = firing.system<PaxosSystem>();
-  for (const NodeId node : firing.targets()) {
-    if (firing.values().Flag("budgeted") && !system.MayPutAtRisk(node)) continue;
-    firing.TookEffect();
-    sim::Machine& machine = firing.cluster().server(node);
-    machine.Kill();
-    machine.NoteDamage();
-    system.AnnounceWipe(node);
-    firing.OnUndo(node, [&machine] { machine.Release(); });
-  }
-}
 
 void DeclareReplicas(sim::SystemSpec& spec, bool whole_values) {
   spec.AddKeys(OptionKeys(whole_values));
@@ -48,12 +37,8 @@ void DeclareReplicas(sim::SystemSpec& spec, bool whole_values) {
       "safety is checked.";
   budget.words = {"minority", "unlimited"};
 
-  spec.faults.push_back(
-      {.name = "wipe",
-       .summary = "The process dies. It restarts with an empty disk, and is told so.",
-       .keys = {spec.fault_key("corrupt", "budgeted")},
-       .start = Wipe,
-       .reaches_down_nodes = true});
+  spec.faults.push_back(WipeFault(spec.fault_key("corrupt", "budgeted")));
+  spec.faults.push_back(EvictEntityFault());
   spec.messages.assign(paxos::kLabels.begin(), paxos::kLabels.end());
   for (const std::string_view label :
        {entity::kRequestLabel, entity::kReplyLabel, entity::kCensusLabel, entity::kMixedLabel}) {
@@ -61,6 +46,7 @@ void DeclareReplicas(sim::SystemSpec& spec, bool whole_values) {
   }
   spec.mark_prefixes = {"entity.", "logdb.", "paxos.", "plog."};
   if (whole_values) return;
+  spec.faults.push_back(CopyEntityFault());
   spec.messages.emplace_back(entity::kTransferLabel);
   spec.mark_prefixes.emplace_back("database.");
 }
@@ -88,6 +74,7 @@ sim::SystemSpec PaxosKvSpec() {
   // Large enough to be stored apart from their records.
   spec.key("workload.value_bytes").swarm.emplace_back("1024..2048");
   DeclareReplicas(spec, true);
+  spec.keys.push_back(CasKey());
   return spec;
 }
 

@@ -31,10 +31,7 @@ PaxosSystem::PaxosSystem(sim::Context& context, Product product)
     workload_ = std::make_unique<CardWorkload>(context, may_look_inside ? &checker_ : nullptr);
   } else {
     service_ = std::make_unique<paxos_kv::Service>();
-    workload_ = std::make_unique<sim::KvWorkload>(
-        context, [options = ClientOptionsOf(context.settings())](Env& env, sim::KvCaller& caller) {
-          return std::make_unique<KvDriver>(env, options, caller);
-        });
+    workload_ = std::make_unique<sim::KvWorkload>(context, KvDriversOf(context.settings()));
   }
   for (Acceptor acceptor = 0; acceptor < replica_options_.acceptors.size(); ++acceptor) {
     servers_.emplace_back(*this, acceptor);

@@ -43,6 +43,10 @@ class PaxosSystem : public sim::System {
   // The replica is told, at its next start, that its disk has been replaced.
   void AnnounceWipe(NodeId node) { ServerOf(node).wiped = true; }
 
+  // Null while the node is down.
+  entity::Replica* ReplicaOf(NodeId node) { return ServerOf(node).replica; }
+  const Checker& checker() const { return checker_; }
+
  protected:
   // How each life of a replica gets its stores.
   virtual entity::StoreOpener Opener(bool wiped) const;

@@ -128,10 +128,11 @@ void Entity::CatchUpTo(Entry entry) {
 }
 
 void Entity::Install(Entry entry, paxos::ValueId id, std::string_view image) {
-  if (loading_ || entry <= log_.chosen()) return;
+  if (loading_ || entry < log_.chosen()) return;
   rows_ = {};
   rows_.Apply(image);
   ReportRows(entry, id, true);
+  if (entry == log_.chosen()) return;
   log_.JumpTo(entry, id, std::nullopt);
   if (log_.behind()) log_.Retry(node_.RandomPeer());
   Advance(node_.Now());

@@ -61,6 +61,10 @@ class Entity final : private paxos::Effects {
   Instant deadline() const { return deadline_; }
   bool loading() const { return loading_; }
   bool has_requests() const { return !requests_.empty(); }
+
+  // A write that is still queued does not hold it: loading it again waits behind that write.
+  bool may_be_evicted() const { return !loading_ && requests_.empty(); }
+
   std::string Describe() const;
 
   // For whatever shows the entity's present state.

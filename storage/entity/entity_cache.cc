@@ -10,13 +10,13 @@ namespace {
 // The timer looks at every waiting entity, so it rests at least this long.
 constexpr Duration kTimerGrain = std::chrono::milliseconds(2);
 
-const Probe kEvicted("entity.evicted", "An entity left memory, to make room for another.");
+const Probe kEvicted("entity.evicted", "An entity left memory.");
 
 }  // namespace
 
 Entity* EntityCache::Find(EntityId id) {
   const auto found = by_id_.find(id);
-  return found != by_id_.end() ? found->second : nullptr;
+  return found != by_id_.end() ? &*found->second : nullptr;
 }
 
 Entity* EntityCache::Fetch(EntityId id) {
@@ -25,7 +25,9 @@ Entity* EntityCache::Fetch(EntityId id) {
     return entity;
   }
   if (size() >= node_.options.cached_entities && !EvictOne()) return nullptr;
-  return by_id_[id] = &entities_.emplace_back(id, node_, bench_, static_cast<EntityHost&>(*this));
+  Entity& entity = entities_.emplace_back(id, node_, bench_, static_cast<EntityHost&>(*this));
+  by_id_[id] = std::prev(entities_.end());
+  return &entity;
 }
 
 Entity* EntityCache::FetchForClient(EntityId id) {
@@ -37,19 +39,21 @@ Entity* EntityCache::FetchForClient(EntityId id) {
   return Fetch(id);
 }
 
-// A write that is still queued does not hold an entity: loading it again waits behind that write.
+bool EntityCache::Evict(EntityId id) {
+  const auto found = by_id_.find(id);
+  if (found == by_id_.end() || !found->second->may_be_evicted()) return false;
+  kEvicted.Hit();
+  found->second->StoreChosen();
+  entities_.erase(found->second);
+  by_id_.erase(found);
+  return true;
+}
+
 bool EntityCache::EvictOne() {
   for (size_t left = 2 * size(); left > 0; --left) {
     Entity& oldest = entities_.front();
-    if (std::exchange(oldest.used_again, false) || oldest.loading() || oldest.has_requests()) {
-      entities_.splice(entities_.end(), entities_, entities_.begin());
-      continue;
-    }
-    kEvicted.Hit();
-    oldest.StoreChosen();
-    by_id_.erase(oldest.id());
-    entities_.pop_front();
-    return true;
+    if (!std::exchange(oldest.used_again, false) && Evict(oldest.id())) return true;
+    entities_.splice(entities_.end(), entities_, entities_.begin());
   }
   return false;
 }

@@ -29,6 +29,9 @@ class EntityCache final : private EntityHost {
   // The same, but null also if clients have as much waiting as they may.
   Entity* FetchForClient(EntityId id);
 
+  // False if it is not in memory, or may not leave yet.
+  bool Evict(EntityId id);
+
   void StoreChosen();
   void OnGenerationsChanged();
 
@@ -53,7 +56,7 @@ class EntityCache final : private EntityHost {
   StoredSender send_stored_;
 
   std::list<Entity> entities_;
-  absl::flat_hash_map<EntityId, Entity*> by_id_;
+  absl::flat_hash_map<EntityId, std::list<Entity>::iterator> by_id_;
 
   // These may name entities that have been evicted since.
   std::vector<EntityId> unstored_;

@@ -30,6 +30,7 @@ Replica::Replica(Env& env, Options options, StoreOpener opener, Service& service
                catch_up_.SendStored(entity, to, first);
              }),
       catch_up_(node_, cache_),
+      transfers_(node_, cache_),
       census_(node_, cache_) {
   const std::vector<NodeId>& acceptors = node_.options.acceptors;
   const auto self = std::ranges::find(acceptors, env.self());
@@ -64,6 +65,7 @@ void Replica::Upkeep() {
   cache_.StoreChosen();
   node_.journal.HurryCommits();
   catch_up_.Upkeep();
+  transfers_.Upkeep();
   census_.Upkeep();
   node_.journal.Flush();
   node_.env.clock().After(node_.options.upkeep, [this] { Upkeep(); });
@@ -107,11 +109,11 @@ void Replica::OnPacket(NodeId from, std::string_view bytes) {
       case Frame::kPaxos:
         return OnPaxos(peer, in, is_current, message);
       case Frame::kExpired:
-        return catch_up_.OnExpired(peer, in);
+        return transfers_.OnExpired(peer, in);
       case Frame::kPageRequest:
-        return catch_up_.OnPageRequest(peer, in);
+        return transfers_.OnPageRequest(peer, in);
       case Frame::kPage:
-        return catch_up_.OnPage(peer, in);
+        return transfers_.OnPage(peer, in);
       case Frame::kCensusRequest:
         return census_.OnRequest(peer, in);
       case Frame::kCensus:
@@ -143,6 +145,30 @@ std::vector<std::string> Replica::Describe() {
                                           node_.seat.learn_only ? "learn-only" : "a voter",
                                           node_.seat.generation, cache_.size()));
   return lines;
+}
+
+std::optional<std::string> Replica::Describe(EntityId id) {
+  const Entity* entity = open_ ? cache_.Fetch(id) : nullptr;
+  node_.journal.Flush();
+  if (entity == nullptr || entity->loading()) return std::nullopt;
+  return entity->Describe();
+}
+
+bool Replica::Evict(EntityId id) {
+  if (!cache_.Evict(id)) return false;
+  node_.journal.Flush();
+  return true;
+}
+
+bool Replica::Copy(EntityId id, NodeId peer, Transfers::OnEnd on_end) {
+  const std::vector<NodeId>& acceptors = node_.options.acceptors;
+  const auto from = static_cast<Acceptor>(std::ranges::find(acceptors, peer) - acceptors.begin());
+  if (!open_ || node_.seat.whole_values || from == acceptors.size() || from == node_.seat.self ||
+      !transfers_.Begin(id, from, std::move(on_end))) {
+    return false;
+  }
+  node_.journal.Flush();
+  return true;
 }
 
 }  // namespace faultline::entity

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "storage/entity/entity_cache.h"
 #include "storage/entity/node.h"
 #include "storage/entity/service.h"
+#include "storage/entity/transfers.h"
 
 namespace faultline::entity {
 
@@ -33,6 +35,20 @@ class Replica final : public Process {
   // Its standing, and then each entity that waits for something.
   std::vector<std::string> Describe();
 
+  // The rest is for operators. Those that return false have changed nothing.
+
+  // How far the entity is chosen. Nothing until it is in memory, where this starts to bring it.
+  std::optional<std::string> Describe(EntityId id);
+
+  bool IsInMemory(EntityId id) { return cache_.Find(id) != nullptr; }
+
+  // False if it is not in memory, is still loading, or has requests waiting.
+  bool Evict(EntityId id);
+
+  // Starts to copy the entity from a peer, whether or not it lags. False if another copy is under
+  // way, `peer` is not one, or there is no database open.
+  bool Copy(EntityId id, NodeId peer, Transfers::OnEnd on_end = nullptr);
+
  private:
   void Upkeep();
   void OnRequest(NodeId client, const Request& request);
@@ -42,6 +58,7 @@ class Replica final : public Process {
   Node node_;
   EntityCache cache_;
   CatchUp catch_up_;
+  Transfers transfers_;
   Census census_;
   bool open_ = false;
 };

@@ -97,8 +97,9 @@ class Database {
   // applied, and the rest must follow without a gap.
   virtual absl::Status Commit(std::span<const EntityRecord> chosen) = 0;
 
-  // Atomically replaces the entity with an image as of that record's entry, unless it is past it.
-  virtual absl::Status Replace(const EntityRecord& image) = 0;
+  // Atomically replaces the entity with an image as of that record's entry, unless it is past it
+  // or the image is of no entry. Returns whether it did.
+  virtual absl::StatusOr<bool> Replace(const EntityRecord& image) = 0;
 
   virtual absl::StatusOr<Snapshot> Load(EntityId entity) = 0;
   virtual Entry Applied(EntityId entity) const = 0;

@@ -30,12 +30,12 @@ class LogDbDatabase final : public Database {
     return store_.Sync();
   }
 
-  absl::Status Replace(const EntityRecord& image) override {
+  absl::StatusOr<bool> Replace(const EntityRecord& image) override {
     const paxos::Record& record = image.record;
-    if (record.entry > Applied(image.entity)) {
-      PutImage(image.entity, record.entry, record.vote.value_id, record.value);
-    }
-    return store_.Sync();
+    if (record.entry == Entry() || record.entry < Applied(image.entity)) return false;
+    PutImage(image.entity, record.entry, record.vote.value_id, record.value);
+    FAULTLINE_RETURN_IF_ERROR(store_.Sync());
+    return true;
   }
 
   absl::StatusOr<Snapshot> Load(EntityId entity) override {

@@ -68,7 +68,9 @@ struct ForgetfulDatabase final : plog::Database {
     for (plog::EntityRecord& stored : emptied) stored.record.value = {};
     return real->Commit(emptied);
   }
-  absl::Status Replace(const plog::EntityRecord& image) override { return real->Replace(image); }
+  absl::StatusOr<bool> Replace(const plog::EntityRecord& image) override {
+    return real->Replace(image);
+  }
   absl::StatusOr<plog::Snapshot> Load(EntityId entity) override { return real->Load(entity); }
   Entry Applied(EntityId entity) const override { return real->Applied(entity); }
   absl::Status Tidy() override { return real->Tidy(); }

@@ -1,1 +1,1 @@
-faultline_test(faultline_storage_cards faultline_storage_paxos_kv)
+faultline_test(faultline_sim_cluster faultline_storage_cards faultline_storage_paxos_kv)

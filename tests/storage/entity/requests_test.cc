@@ -32,6 +32,9 @@ RC_GTEST_PROP(EntityCodecs, ReadBackOnlyWhole, (uint64_t number, const std::stri
       cards::Command{cards::Function::kUpdate, number, {text, 1, 2, 3}, -4}, cards::DecodeCommand));
   RC_ASSERT(ReadsBackOnlyWhole(paxos_kv::Command{paxos_kv::Function::kCas, "k", text, "e"},
                                paxos_kv::DecodeCommand));
+  RC_ASSERT(ReadsBackOnlyWhole(
+      paxos_kv::Command{paxos_kv::Function::kPutIfVersion, "k", text, "", number},
+      paxos_kv::DecodeCommand));
 }
 
 RC_GTEST_PROP(EntityCodecs, ARequestCarriesItsCommand, (uint64_t number, const std::string& text)) {
@@ -123,6 +126,39 @@ TEST(Cards, AnswersEachBusinessError) {
   EXPECT_EQ(run(kSelect), cards::kNotExist);
   EXPECT_EQ(service.Execute("junk", rows, result), Code::kMalformed);
   EXPECT_LT(cards::RowKey(255), cards::RowKey(256));
+}
+
+TEST(PaxosKv, AVersionCountsTheWritesThatTookEffect) {
+  using enum paxos_kv::Function;
+  // The last two are the names of the version's own row.
+  for (const std::string_view key : {"key", "#", "$"}) {
+    paxos_kv::Service service;
+    Overlay rows;
+    Writer result;
+    const auto run = [&](paxos_kv::Function function, std::string_view value,
+                         uint64_t version = 0) {
+      Writer request;
+      Encode(paxos_kv::Command{function, key, value, "unexpected", version}, request);
+      result.Clear();
+      return service.Execute(request.bytes(), rows, result);
+    };
+    const auto state = [&] {
+      EXPECT_EQ(run(kGetVersioned, ""), Code::kOk);
+      const auto found = paxos_kv::DecodeVersioned(result.bytes());
+      return found ? fmt::format("{} {}", found->version, found->value) : "";
+    };
+    EXPECT_EQ(state(), "0 ");
+    EXPECT_EQ(run(kPutIfVersion, "a", 1), paxos_kv::kVersionOut);
+    EXPECT_EQ(run(kPutIfVersion, "a", 0), Code::kOk);
+    EXPECT_EQ(run(kCas, "b"), paxos_kv::kMismatch);
+    EXPECT_EQ(state(), "1 a");
+
+    // The value is back, which a cas could not tell.
+    EXPECT_EQ(run(kAppend, "b"), Code::kOk);
+    EXPECT_EQ(run(kPut, "a"), Code::kOk);
+    EXPECT_EQ(run(kPutIfVersion, "c", 1), paxos_kv::kVersionOut);
+    EXPECT_EQ(state(), "3 a");
+  }
 }
 
 TEST(Latency, BoundsEachPercentileWithinAFactorOfTwo) {

@@ -48,10 +48,14 @@ std::vector<Verb> KvOperations() {
           {"cas", {"KEY", "EXPECTED", "VALUE"}}};
 }
 
+std::string_view ParseKey(std::string_view word) {
+  if (word.empty()) throw sim::InputError("KEY", "it cannot be empty");
+  return word;
+}
+
 std::unique_ptr<Process> CallKv(Env& env, const sim::KvWorkload::DriverFactory& make_driver,
                                 const Request& request, OnAnswer on_answer) {
-  sim::KvCall call{static_cast<sim::KvFunction>(request.verb), request.arguments[0]};
-  if (call.key.empty()) throw sim::InputError("KEY", "it cannot be empty");
+  sim::KvCall call{static_cast<sim::KvFunction>(request.verb), ParseKey(request.arguments[0])};
   if (call.function != sim::KvFunction::kGet) call.value = request.arguments.back();
   if (call.function == sim::KvFunction::kCas) call.expected = request.arguments[1];
   return std::make_unique<OneKvCall>(env, make_driver, call, std::move(on_answer));

@@ -13,6 +13,9 @@ namespace faultline::node {
 
 std::vector<Verb> KvOperations();
 
+// Throws InputError.
+std::string_view ParseKey(std::string_view word);
+
 std::unique_ptr<Process> CallKv(Env& env, const sim::KvWorkload::DriverFactory& make_driver,
                                 const Request& request, OnAnswer on_answer);
 

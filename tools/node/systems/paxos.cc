@@ -1,4 +1,3 @@
-#include <atomic>
 #include <memory>
 #include <utility>
 
@@ -9,68 +8,15 @@
 #include "scenarios/paxos/options.h"
 #include "scenarios/paxos/spec.h"
 #include "storage/cards/service.h"
-#include "storage/entity/replica.h"
+#include "storage/entity/client.h"
 #include "storage/paxos_kv/service.h"
-#include "storage/plog/recovery.h"
 #include "tools/node/host/config.h"
 #include "tools/node/shared/key_value.h"
+#include "tools/node/systems/paxos_server.h"
 #include "tools/node/systems/systems.h"
 
 namespace faultline::node {
 namespace {
-
-template <typename Service>
-plog::Options StoresFor(const Config& config) {
-  return paxos_binding::StoreOptionsOf(config.settings,
-                                       /*whole_values=*/std::same_as<Service, paxos_kv::Service>);
-}
-
-template <typename Service>
-class PaxosServer final : public Server {
- public:
-  PaxosServer(Env& env, const Config& config)
-      : replica_(
-            env, paxos_binding::ReplicaOptionsOf(config.settings),
-            [this, options = StoresFor<Service>(config)](FileSystem& files) {
-              auto stores = plog::OpenStores(files, ".", options, /*lost=*/false);
-              began_empty_ = stores.ok() && stores->plog->standing() == plog::Standing() &&
-                             stores->plog->Positions({}, 1).empty();
-              return stores;
-            },
-            service_) {}
-
-  static std::unique_ptr<Server> Make(Env& env, const Config& config) {
-    return std::make_unique<PaxosServer>(env, config);
-  }
-
-  static absl::Status MarkLost(FileSystem& files, const std::string& directory,
-                               const Config& config) {
-    return plog::OpenStores(files, directory, StoresFor<Service>(config), /*lost=*/true).status();
-  }
-
-  void OnMessage(NodeId from, std::string_view bytes) override { replica_.OnMessage(from, bytes); }
-
-  std::vector<std::string> Status() override {
-    std::vector<std::string> lines = replica_.statistics().Describe();
-    lines.insert(lines.begin(), replica_.Describe().front());
-    return lines;
-  }
-
-  bool HasHistory() override { return !began_empty_ || replica_.cached_entities() > 0; }
-
- private:
-  // The disk's thread sets it.
-  std::atomic<bool> began_empty_ = false;
-  Service service_;
-  entity::Replica replica_;
-};
-
-sim::KvWorkload::DriverFactory PaxosKvDrivers(const Config& config) {
-  return
-      [options = paxos_binding::ClientOptionsOf(config.settings)](Env& env, sim::KvCaller& caller) {
-        return std::make_unique<paxos_binding::KvDriver>(env, options, caller);
-      };
-}
 
 Answer AnswerOfCard(const entity::Reply& reply) {
   if (reply.code == entity::Code::kOk) {
@@ -89,12 +35,14 @@ Answer AnswerOfCard(const entity::Reply& reply) {
   return Forgotten();
 }
 
-class OneCardCall final : public Process {
+class OnePaxosCall final : public Process {
  public:
-  OneCardCall(Env& env, const Config& config, const cards::Command& command, OnAnswer on_answer)
+  template <typename Command>
+  OnePaxosCall(Env& env, const Config& config, const Command& command,
+               Answer (*answer_of)(const entity::Reply&), OnAnswer on_answer)
       : client_(env, paxos_binding::ClientOptionsOf(config.settings),
-                [on_answer = std::move(on_answer)](const entity::Reply& reply) {
-                  on_answer(AnswerOfCard(reply));
+                [answer_of, on_answer = std::move(on_answer)](const entity::Reply& reply) {
+                  on_answer(answer_of(reply));
                 }) {
     client_.Start(command);
   }
@@ -104,6 +52,29 @@ class OneCardCall final : public Process {
  private:
   entity::Client client_;
 };
+
+Answer AnswerWithVersion(const entity::Reply& reply) {
+  if (reply.code == paxos_kv::kVersionOut) return {Outcome::kRefused, "mismatch"};
+  if (reply.code == entity::Code::kTooLarge) return {Outcome::kRefused, "too-large"};
+  if (reply.code != entity::Code::kOk) return Forgotten();
+  const std::optional<paxos_kv::Versioned> found = paxos_kv::DecodeVersioned(reply.body);
+  return {Outcome::kDone, found ? fmt::format("{} {}", found->version, found->value) : "ok"};
+}
+
+std::unique_ptr<Process> CallPaxosKv(Env& env, const Config& config, const Request& request,
+                                     OnAnswer on_answer) {
+  const auto function = static_cast<paxos_kv::Function>(request.verb);
+  if (function <= paxos_kv::Function::kCas) {
+    return CallKv(env, paxos_binding::KvDriversOf(config.settings), request, std::move(on_answer));
+  }
+  paxos_kv::Command command{function, ParseKey(request.arguments[0])};
+  if (function == paxos_kv::Function::kPutIfVersion) {
+    command.version = ParseInteger<uint64_t>("VERSION", request.arguments[1]);
+    command.value = request.arguments[2];
+  }
+  return std::make_unique<OnePaxosCall>(env, config, command, AnswerWithVersion,
+                                        std::move(on_answer));
+}
 
 std::unique_ptr<Process> CallCard(Env& env, const Config& config, const Request& request,
                                   OnAnswer on_answer) {
@@ -117,7 +88,7 @@ std::unique_ptr<Process> CallCard(Env& env, const Config& config, const Request&
     command.delta = ParseInteger<int64_t>("AMOUNT", words[1]);
   }
   command.card.modified_at = env.clock().WallNow().time_since_epoch().count();
-  return std::make_unique<OneCardCall>(env, config, command, std::move(on_answer));
+  return std::make_unique<OnePaxosCall>(env, config, command, AnswerOfCard, std::move(on_answer));
 }
 
 // Its cards are numbered from 2^63, far from those that people choose.
@@ -137,25 +108,32 @@ System PaxosCards() {
                          {"update", {"CARD", "AMOUNT"}},
                          {"delete", {"CARD"}},
                          {"select", {"CARD"}}},
+          .actions = {{"describe", {"NODE", "CARD"}},
+                      {"evict", {"NODE", "CARD"}},
+                      {"copy", {"NODE", "CARD", "PEER"}}},
           .model = "card",
-          .serve = PaxosServer<cards::Service>::Make,
+          .serve = ServePaxos,
           .call = CallCard,
           .stress = StressCards,
-          .mark_lost = PaxosServer<cards::Service>::MarkLost};
+          .mark_lost = MarkPaxosLost};
 }
 
 System PaxosKv() {
+  // In the order of paxos_kv::Function.
+  std::vector<Verb> operations = KvOperations();
+  operations.push_back({"get-versioned", {"KEY"}});
+  operations.push_back({"put-if-version", {"KEY", "VERSION", "VALUE"}});
   return {.spec = paxos_binding::PaxosKvSpec(),
-          .operations = KvOperations(),
+          .operations = std::move(operations),
+          .actions = {{"describe", {"NODE", "KEY"}}, {"evict", {"NODE", "KEY"}}},
           .model = "kv",
-          .serve = PaxosServer<paxos_kv::Service>::Make,
-          .call =
-              [](Env& env, const Config& config, const Request& request, OnAnswer on_answer) {
-                return CallKv(env, PaxosKvDrivers(config), request, std::move(on_answer));
+          .serve = ServePaxos,
+          .call = CallPaxosKv,
+          .stress =
+              [](sim::ClientContext& context, const Config& config, uint64_t run) {
+                return StressKv(context, paxos_binding::KvDriversOf(config.settings), run);
               },
-          .stress = [](sim::ClientContext& context, const Config& config,
-                       uint64_t run) { return StressKv(context, PaxosKvDrivers(config), run); },
-          .mark_lost = PaxosServer<paxos_kv::Service>::MarkLost};
+          .mark_lost = MarkPaxosLost};
 }
 
 }  // namespace faultline::node

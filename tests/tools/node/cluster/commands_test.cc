@@ -128,6 +128,32 @@ TEST_F(RealCluster, APaxosNodeThatLostItsDiskRebuildsBeforeItVotes) {
   EXPECT_EQ(Ask("call", "select 7"), "0 user 3 \"Card holder\", balance 105\n");
 }
 
+TEST_F(RealCluster, AnOperatorEvictsAndCopiesAPaxosEntity) {
+  Start("paxos-cards");
+  EXPECT_EQ(Ask("call", "insert 200 3 Ada 100"), "0 ok\n");
+  WaitUntil("n2 has learnt it", [&] {
+    return Ask("admin", "describe n2 200").starts_with("0 entity 0 is chosen through 1");
+  });
+  EXPECT_EQ(Ask("admin", "evict n1 200"), "0 entity 0 is not in memory\n");
+  EXPECT_EQ(Ask("admin", "copy n1 200 n2"), "0 entity 0 is copied\n");
+  EXPECT_EQ(Ask("admin", "copy n1 7 n2"), "1 n2 has an older entity 7, or none\n");
+  EXPECT_THAT(Ask("admin", "copy n1 200 n1"), StartsWith("2 PEER: it must be another node"));
+  EXPECT_EQ(Ask("call", "select 200"), "0 user 3 \"Ada\", balance 100\n");
+}
+
+TEST_F(RealCluster, AnEchoNeedsNoQuorum) {
+  Start("paxos-kv");
+  const std::string echo =
+      "faultline-node echo cluster.toml --bytes 1000 --set workload.operations=20 ";
+  Kill(ServerId(2));
+  Kill(ServerId(3));
+  const CommandResult alone = Shell(echo + "--set workload.clients=1 --set workload.timeout=100s");
+  EXPECT_EQ(alone.exit_status, 0);
+  EXPECT_THAT(alone.out, testing::ContainsRegex("echoes +20 "));
+  Kill(ServerId(1));
+  EXPECT_EQ(Shell(echo + "--set workload.timeout=10ms --set recovery.within=10ms").exit_status, 3);
+}
+
 TEST_F(RealCluster, AGraphKeepsItsElementsThroughASplitAndARetirement) {
   Start("graph-store", 4);
   EXPECT_EQ(Ask("call", "put-vertex a person age=31 note=x=y"), "0 ok\n");

@@ -45,6 +45,12 @@ TEST_F(StoresOfFormat1, PaxosCards) {
 TEST_F(StoresOfFormat1, PaxosKv) {
   StartOnSample("paxos-kv", 3);
   EXPECT_EQ(Ask("call", "get list"), "0 1,2,3,\n");
+
+  // Its writes were not counted.
+  EXPECT_EQ(Ask("call", "get-versioned list"), "0 0 1,2,3,\n");
+  EXPECT_EQ(Ask("call", "put-if-version list 0 new"), "0 ok\n");
+  EXPECT_EQ(Ask("call", "put-if-version list 0 newer"), "1 mismatch\n");
+  EXPECT_EQ(Ask("call", "get-versioned list"), "0 1 new\n");
   EXPECT_EQ(Ask("call", "cas large " + large_ + " small"), "0 ok\n");
   ExpectThatN3Rebuilds();
 }
