@@ -29,6 +29,8 @@ std::unique_ptr<Process> EchoWorkload::MakeClient(Env& env) {
 }
 
 void EchoWorkload::Invoke(const Order& order, Random& /*random*/) {
+  // There is nothing to read back.
+  if (context().recovering()) return Finish(order.client, Ending::kRead);
   Caller& caller = *callers_[order.client];
   caller.awaited.Put(kEchoTag, ++sent_);
   caller.awaited.PutRaw(payload_);

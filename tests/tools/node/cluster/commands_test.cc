@@ -151,7 +151,7 @@ TEST_F(RealCluster, AnEchoNeedsNoQuorum) {
   EXPECT_EQ(alone.exit_status, 0);
   EXPECT_THAT(alone.out, testing::ContainsRegex("echoes +20 "));
   Kill(ServerId(1));
-  EXPECT_EQ(Shell(echo + "--set workload.timeout=10ms --set recovery.within=10ms").exit_status, 3);
+  EXPECT_EQ(Shell(echo + "--set workload.timeout=10ms").exit_status, 3);
 }
 
 TEST_F(RealCluster, AGraphKeepsItsElementsThroughASplitAndARetirement) {
