@@ -140,15 +140,22 @@ void Striker::OnLateArrival(const Envelope& envelope) {
 void Striker::Harm(const FaultKind& kind, Duration at, NodeId node, Random& choice) {
   FaultTable table = arsenal_.Draw(kind, choice);
   node = Aim(table, node, choice);
+  // Recovery makes calls that nothing else does, and their failures are the least tested.
+  const bool meets_recovery = table.values.Has("rate") && kind.strikes_disk && choice.OneIn(2);
+  if (meets_recovery && node == NodeId::kNone) node = cut_.PickConnected();
   const std::string& role = choice.Pick(kind.swarm_targets);
   table.values.Set("target", node != NodeId::kNone ? NodeValue(node) : Value::Word(role));
 
   const bool open_ended = kind.lasts && choice.Chance(tactics_.open_ended);
   if (kind.lasts && !open_ended) {
-    table.values.Set("for", Value::Number(DrawLength(1ms, 2048ms).count()));
+    table.values.Set("for", Value::Number(DrawLength(meets_recovery ? 64ms : 1ms, 2048ms).count()));
   }
   std::string id = arsenal_.Fire(std::move(table), at);
   if (open_ended) open_.push_back(std::move(id));
+  if (meets_recovery) {
+    Bounce(at, node, choice);
+    busy_until_ = at + DrawLength(32ms, 128ms);
+  }
   if (kind.name == "corrupt" && !choice.OneIn(3)) ExposeDamage(at + kInstant, node, choice);
 }
 
