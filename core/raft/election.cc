@@ -27,6 +27,12 @@ void ElectionTimer::Restart() {
   timeout_ = kHastyElection.Fires() ? least : random_.Between(least, 2 * least);
 }
 
+bool ElectionTimer::expired() const {
+  const Duration handicap =
+      applied_in_vain_ == state_.applied ? 2 * state_.options.election_timeout : Duration();
+  return state_.now - started_ >= timeout_ + handicap;
+}
+
 // Damaged entries count: the node did hold them, and may have helped to commit them.
 bool IsUpToDate(EntryId candidate, const Log& log) {
   const EntryId last = log.last();

@@ -1,6 +1,7 @@
 // Asking for votes, and giving them.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "core/env/random.h"
@@ -18,7 +19,11 @@ class ElectionTimer {
   void Restart();
   void OnLeaderHeard() { started_ = leader_heard_ = state_.now; }
 
-  bool expired() const { return state_.now - started_ >= timeout_; }
+  // Its own log is then the longest, so it would often win again, only to be stuck again. Until it
+  // next applies an entry, it waits long enough for every other node to have had its turn.
+  void OnLedInVain() { applied_in_vain_ = state_.applied; }
+
+  bool expired() const;
   bool loyal() const { return state_.now - leader_heard_ < state_.options.election_timeout; }
 
  private:
@@ -27,6 +32,7 @@ class ElectionTimer {
   Instant leader_heard_;
   Instant started_;
   Duration timeout_{};
+  std::optional<LogIndex> applied_in_vain_;
 };
 
 // Whether a log that ends at `candidate` deserves the vote of the node that holds `log`.

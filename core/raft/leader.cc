@@ -123,6 +123,7 @@ bool Leader::Ineffective() {
   }
   if (state_.now - advanced_at_ < kProgressPatience * timeout) return false;
   kStuck.Hit();
+  stuck_ = true;
   return true;
 }
 

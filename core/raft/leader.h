@@ -46,6 +46,8 @@ class Leader {
 
   // Once it has resigned it must be replaced before the next event.
   bool resigned() const { return resigned_; }
+  // Whether it resigned for applying nothing.
+  bool stuck() const { return stuck_; }
   void AbandonRequests();
 
   // For entries that a fetched snapshot replaces, and that will never be applied here.
@@ -91,6 +93,7 @@ class Leader {
   Instant advanced_at_;
   LogIndex advanced_to_;
   bool resigned_ = false;
+  bool stuck_ = false;
 };
 
 }  // namespace faultline::raft

@@ -279,6 +279,7 @@ void Raft::BecomeFollower(Term term, NodeId leader) {
   if (Leader* deposed = std::get_if<Leader>(&role_)) {
     kSteppedDown.Hit();
     deposed->AbandonRequests();
+    if (deposed->stuck()) timer_.OnLedInVain();
     timer_.Restart();
   }
   if (term > state_.term()) state_.SetVote({term, NodeId::kNone});

@@ -150,6 +150,23 @@ TEST(Election, ALeaderWhoseEntriesAreLostResignsThoughHeartbeatsPass) {
   EXPECT_THAT(group[1].abandoned, testing::ElementsAre(7));
 }
 
+TEST(Election, AStuckLeaderLetsOthersGoFirstUntilItHasAppliedAnEntry) {
+  Group group(3);
+  group.Campaign(1);
+  group.hold = [](const Letter& letter) { return letter.from == 1 && letter.label == "append"; };
+  group.Propose(1, "a");
+  while (group[1]->role() == Role::kLeader) group.Heartbeat(1);
+  group.Tick(1, 899ms);
+  EXPECT_EQ(group[1].state().term(), Term(1));
+
+  group.Campaign(2);
+  ASSERT_EQ(group[2]->role(), Role::kLeader);
+  group.Heartbeat(2);
+  group.Isolate({2});
+  group.Campaign(1);
+  EXPECT_EQ(group[1]->role(), Role::kLeader);
+}
+
 TEST(Election, ALeaderWhoseDiskHangsCommitsThroughOthersAndThenResigns) {
   Group group(3);
   group.Campaign(1);
