@@ -1,6 +1,7 @@
 #include "sim/cli/interrupts.h"
 
 #include <csignal>
+#include <initializer_list>
 
 namespace faultline::sim {
 namespace {
