@@ -66,7 +66,7 @@ class Replicas : public testing::Test, private sim::Program {
     });
   }
 
-  void Operate(NodeId server, std::function<void(Replica&)> call) {
+  void Operate(NodeId server, const std::function<void(Replica&)>& call) {
     As(server, [=, this] { call(*replicas_[NumberOf(server) - 1]); });
   }
 
@@ -142,16 +142,21 @@ class Replicas : public testing::Test, private sim::Program {
   uint64_t script_steps_ = 0;
 };
 
-// The three arrive together and run as one batch, in which the second pushes the first out of the
-// table and so makes the third look too old. That batch is never chosen, and the third still runs.
+// The three arrive while the entity loads, and so run as one batch. There the second pushes the
+// first out of the table, which makes the third look too old. That batch is never chosen, and the
+// third runs.
 TEST_F(Replicas, AWriteIsNotCalledForgottenBecauseOfAnEntryThatIsNeverChosen) {
   const RequestId oldest{.client = 3, .stamp = 10};
   options_.sessions = 1;
   Start();
+  Send(kN1, {.client = 1, .stamp = 1}, {});
+  Wait(seconds(1));
+  Operate(kN1, [](Replica& replica) { EXPECT_TRUE(replica.Evict(0)); });
   Kill(kN2);
   Kill(kN3);
   for (const RequestId& id : {RequestId{1, 20}, RequestId{2, 30}, oldest}) {
     Send(kN1, id, {.card = id.client});
+    Wait(Duration(1));
   }
   Wait(seconds(2));
   Kill(kN1);
