@@ -81,7 +81,10 @@ void DeclareOptions(sim::Vocabulary& system) {
       Amount("rocks.block_bytes", "The size of a table's blocks.", {"16..64", "64..512", "4096"}),
       Amount("rocks.restart_interval", "Keys in a block between those that are stored whole.",
              {"1..4", "16"}),
+      Amount("rocks.filter_bits", "Bits for each key in a table's Bloom filter, or 0 for none.",
+             {"0", "0", "10"}, 100),
   });
+  system.key("options.rocks.filter_bits").min = 0;
   // The swarm's are short, so that a run sees them pass.
   const graph::ServerOptions real;
   for (const auto& [name, time] : {
@@ -116,6 +119,7 @@ graph::ServerOptions ServerOptionsOf(const sim::Settings& settings) {
       .replica = raft.replica,
       .engine = {.rocks = {.block_bytes = amount("rocks.block_bytes"),
                            .restart_interval = static_cast<int>(amount("rocks.restart_interval")),
+                           .filter_bits = static_cast<int>(amount("rocks.filter_bits")),
                            .compaction_trigger =
                                static_cast<int>(amount("rocks.compaction_trigger")),
                            .table_bytes = amount("rocks.table_bytes"),

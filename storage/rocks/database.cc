@@ -6,6 +6,7 @@
 #include <rocksdb/db.h>
 #include <rocksdb/listener.h>
 
+#include "core/env/assert.h"
 #include "core/env/instrumentation.h"
 #include "storage/rocks/file_adapter.h"
 #include "storage/rocks/quiet_env.h"
@@ -113,8 +114,10 @@ class IteratorCursor final : public Cursor {
 
 class RocksDatabase final : public Database {
  public:
-  RocksDatabase(FileSystem& files, const Schema& schema, const Tuning& tuning)
-      : env_(AdaptFiles(files, trouble_.files)),
+  RocksDatabase(FileSystem& files, std::string directory, const Schema& schema, const Tuning& tuning)
+      : files_(files),
+        directory_(std::move(directory)),
+        env_(AdaptFiles(files, trouble_.files)),
         order_(NewSuffixOrder(schema.suffix_bytes)),
         family_settings_(FamilySettings(tuning, *order_)),
         names_(schema.families) {}
@@ -123,19 +126,19 @@ class RocksDatabase final : public Database {
     for (rocksdb::ColumnFamilyHandle* family : families_) delete family;
   }
 
-  absl::Status Open(const std::string& directory, Mode mode) {
+  absl::Status Open(Mode mode) {
     rocksdb::DBOptions options = DatabaseSettings(env_, mode);
     options.listeners.push_back(std::make_shared<Events>(trouble_, activity_));
     std::vector<std::string> names = {rocksdb::kDefaultColumnFamilyName};
     if (mode == Mode::kExisting) {
       FAULTLINE_RETURN_IF_ERROR(
-          trouble_.Explain(rocksdb::DB::ListColumnFamilies(options, directory, &names)));
+          trouble_.Explain(rocksdb::DB::ListColumnFamilies(options, directory_, &names)));
     }
     std::vector<rocksdb::ColumnFamilyDescriptor> families;
     families.reserve(names.size());
     for (const std::string& name : names) families.emplace_back(name, family_settings_);
     rocksdb::DB* db = nullptr;
-    const rocksdb::Status status = rocksdb::DB::Open(options, directory, families, &families_, &db);
+    const rocksdb::Status status = rocksdb::DB::Open(options, directory_, families, &families_, &db);
     db_.reset(db);
     return trouble_.Explain(status);
   }
@@ -150,7 +153,10 @@ class RocksDatabase final : public Database {
     return value;
   }
 
-  std::unique_ptr<Snapshot> NewSnapshot() override { return std::make_unique<HeldSnapshot>(*db_); }
+  std::unique_ptr<Snapshot> NewSnapshot() override {
+    FAULTLINE_ASSERT(db_ != nullptr);
+    return std::make_unique<HeldSnapshot>(*db_);
+  }
 
   std::unique_ptr<Cursor> NewCursor(size_t family, KeyRange range, bool backward,
                                     const Snapshot* snapshot) override {
@@ -169,6 +175,7 @@ class RocksDatabase final : public Database {
   }
 
   absl::Status Write(std::span<const Change> changes) override {
+    if (db_ == nullptr) FAULTLINE_RETURN_IF_ERROR(Create());
     rocksdb::WriteBatch batch;
     for (const Change& change : changes) {
       FAULTLINE_ASSIGN_OR_RETURN(rocksdb::ColumnFamilyHandle* const family,
@@ -224,8 +231,15 @@ class RocksDatabase final : public Database {
   Activity TakeActivity() override { return std::exchange(activity_, {}); }
 
  private:
+  absl::Status Create() {
+    FAULTLINE_RETURN_IF_ERROR(Open(Mode::kCreate));
+    const size_t slash = directory_.rfind('/');
+    return files_.SyncDirectory(slash == std::string::npos ? "." : directory_.substr(0, slash));
+  }
+
   // Null if it has never been written.
   rocksdb::ColumnFamilyHandle* Find(size_t family) const {
+    if (db_ == nullptr) return nullptr;
     if (family == 0) return db_->DefaultColumnFamily();
     const auto found =
         std::ranges::find(families_, names_[family], &rocksdb::ColumnFamilyHandle::GetName);
@@ -250,6 +264,8 @@ class RocksDatabase final : public Database {
     return absl::OkStatus();
   }
 
+  FileSystem& files_;
+  const std::string directory_;
   Trouble trouble_;
   Activity activity_;
   uint64_t unflushed_bytes_ = 0;
@@ -257,6 +273,7 @@ class RocksDatabase final : public Database {
   std::unique_ptr<rocksdb::Comparator> order_;
   const rocksdb::ColumnFamilyOptions family_settings_;
   std::span<const std::string_view> names_;
+  // Null until a new database is first written.
   std::unique_ptr<rocksdb::DB> db_;
   // In the order of their making.
   std::vector<rocksdb::ColumnFamilyHandle*> families_;
@@ -268,13 +285,12 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(FileSystem& files,
                                                          const std::string& directory, Mode mode,
                                                          const Schema& schema,
                                                          const Tuning& tuning) {
-  if (mode == Mode::kExisting) {
-    FAULTLINE_ASSIGN_OR_RETURN(const std::vector<std::string> names, files.List(directory));
-    const auto is_table = [](const std::string& name) { return name.ends_with(".sst"); };
-    if (std::ranges::none_of(names, is_table)) return absl::DataLossError("it was never flushed");
-  }
-  auto database = std::make_unique<RocksDatabase>(files, schema, tuning);
-  FAULTLINE_RETURN_IF_ERROR(database->Open(directory, mode));
+  auto database = std::make_unique<RocksDatabase>(files, directory, schema, tuning);
+  if (mode == Mode::kCreate) return database;
+  FAULTLINE_ASSIGN_OR_RETURN(const std::vector<std::string> names, files.List(directory));
+  const auto is_table = [](const std::string& name) { return name.ends_with(".sst"); };
+  if (std::ranges::none_of(names, is_table)) return absl::DataLossError("it was never flushed");
+  FAULTLINE_RETURN_IF_ERROR(database->Open(mode));
   return database;
 }
 

@@ -24,6 +24,9 @@ struct Tuning {
   size_t block_bytes = 4096;
   // Keys in a block share their prefixes, and every so many is stored whole.
   int restart_interval = 16;
+  // For each key, in a table's Bloom filter, which spares a get the tables that lack its key. Zero
+  // for no filter.
+  int filter_bits = 10;
   // Flushed files in one family that call for a compaction.
   int compaction_trigger = 4;
   // Of a table that a compaction writes. Level 1 holds four such, and each further level ten times
@@ -84,8 +87,8 @@ class Database {
  public:
   enum class Mode { kCreate, kExisting };
 
-  // The directory's own name is durable only once the caller has synced its parent. An existing
-  // database that was never flushed is DataLoss. The schema's names must outlive the database.
+  // A new one touches no file until its first Write, and has no snapshot before that. An existing
+  // one that was never flushed is DataLoss. The schema's names must outlive the database.
   static absl::StatusOr<std::unique_ptr<Database>> Open(FileSystem& files,
                                                         const std::string& directory, Mode mode,
                                                         const Schema& schema, const Tuning& tuning);

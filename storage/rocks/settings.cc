@@ -8,6 +8,7 @@
 
 #include <rocksdb/cache.h>
 #include <rocksdb/env.h>
+#include <rocksdb/filter_policy.h>
 #include <rocksdb/sst_partitioner.h>
 #include <rocksdb/table.h>
 
@@ -100,6 +101,9 @@ rocksdb::ColumnFamilyOptions FamilySettings(const Tuning& tuning,
   tables.checksum = rocksdb::kXXH3;
   tables.block_size = tuning.block_bytes;
   tables.block_restart_interval = tuning.restart_interval;
+  if (tuning.filter_bits > 0) {
+    tables.filter_policy.reset(rocksdb::NewBloomFilterPolicy(tuning.filter_bits));
+  }
   tables.no_block_cache = tuning.block_cache_bytes == 0;
   if (!tables.no_block_cache) tables.block_cache = rocksdb::NewLRUCache(tuning.block_cache_bytes);
 

@@ -98,8 +98,7 @@ absl::StatusOr<std::vector<Outcome>> Engine::Apply(std::span<const Entry> entrie
     if (current_->status().applied < through) {
       Status next = current_->status();
       next.applied = through;
-      Transaction none(current_->db());
-      FAULTLINE_RETURN_IF_ERROR(current_->Commit(none, &next));
+      FAULTLINE_RETURN_IF_ERROR(current_->Advance(next));
     }
     return outcomes;
   });

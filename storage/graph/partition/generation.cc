@@ -54,12 +54,12 @@ absl::StatusOr<std::unique_ptr<Generation>> Generation::Open(FileSystem& files,
       auto db, rocks::Database::Open(files, PathOf(shard, number), mode, {kTableNames, kCodeBytes},
                                      options.rocks));
   std::unique_ptr<Generation> generation(new Generation(std::move(db), number, options));
-  FAULTLINE_RETURN_IF_ERROR(mode == rocks::Database::Mode::kCreate ? files.SyncDirectory(shard)
-                                                                   : generation->Load());
+  if (mode == rocks::Database::Mode::kExisting) FAULTLINE_RETURN_IF_ERROR(generation->Load());
   return generation;
 }
 
 absl::Status Generation::Load() {
+  blank_ = false;
   FAULTLINE_ASSIGN_OR_RETURN(const auto stored, Transaction(*db_).Get(StatusKey()));
   if (!stored) return absl::DataLossError("it was never flushed with a status");
   std::optional<Status> status = DecodeRecord<Status>(kPartitionVersion, *stored);
@@ -75,16 +75,26 @@ absl::Status Generation::Load() {
 }
 
 absl::Status Generation::Commit(Transaction& changes, const Status* next) {
+  if (next != nullptr) status_ = *next;
+  blank_ &= changes.empty();
+  if (blank_) return absl::OkStatus();
   if (options_.audit) {
     FAULTLINE_ASSIGN_OR_RETURN(const uint64_t change, changes.DigestChange());
     rows_digest_ += change;
   }
-  if (next != nullptr) {
-    status_ = *next;
-    changes.Put(StatusKey(), EncodeRecord(kPartitionVersion, status_));
-  }
+  if (next != nullptr) changes.Put(StatusKey(), EncodeRecord(kPartitionVersion, status_));
   FAULTLINE_RETURN_IF_ERROR(changes.Commit());
   return db_->unflushed_bytes() >= options_.flush_bytes ? db_->Flush() : absl::OkStatus();
+}
+
+absl::Status Generation::Advance(const Status& next) {
+  Transaction none(*db_);
+  return Commit(none, &next);
+}
+
+absl::Status Generation::Flush() {
+  if (std::exchange(blank_, false)) FAULTLINE_RETURN_IF_ERROR(Advance(status_));
+  return db_->Flush();
 }
 
 uint64_t Generation::digest() const {

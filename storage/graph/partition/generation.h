@@ -40,6 +40,10 @@ class Generation {
 
   // Writes the changes and, if there is one, the status that they lead to, as one batch.
   absl::Status Commit(Transaction& changes, const Status* next);
+  // Commits a status alone.
+  absl::Status Advance(const Status& next);
+  // All that was committed is durable on return.
+  absl::Status Flush();
 
   rocks::Database& db() { return *db_; }
   uint64_t number() const { return number_; }
@@ -57,6 +61,9 @@ class Generation {
   uint64_t number_;
   const EngineOptions& options_;
   Status status_;
+  // It has had no row and no flush, so it has no files, and its status is only here. A restart
+  // would have dropped them anyway, and making them costs more than all else in an idle shard.
+  bool blank_ = true;
   uint64_t rows_digest_ = 0;
 };
 

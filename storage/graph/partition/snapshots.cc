@@ -34,7 +34,7 @@ class Engine::Source final : public replica::SnapshotSource {
       Generation& current = *engine_.current_;
       FAULTLINE_ASSERT(current.status().applied == index_);
       // The log is trimmed once the snapshot is saved, and a restart should need neither.
-      if (!rows_) FAULTLINE_RETURN_IF_ERROR(current.db().Flush());
+      if (!rows_) FAULTLINE_RETURN_IF_ERROR(current.Flush());
       Rows rows = rows_ ? std::exchange(rows_, nullptr) : AllRows({current.db()}, std::nullopt);
       FAULTLINE_ASSIGN_OR_RETURN(const Page page,
                                  TakePage(rows, std::numeric_limits<size_t>::max(), size_hint));
@@ -104,9 +104,8 @@ absl::Status Engine::Restore(replica::SnapshotSink& sink, raft::LogIndex index) 
     if (!status || status->applied != index) {
       return NoPartitionIn(fmt::format("status as of entry {}", index));
     }
-    Transaction none(incoming_->db());
-    FAULTLINE_RETURN_IF_ERROR(incoming_->Commit(none, &*status));
-    FAULTLINE_RETURN_IF_ERROR(incoming_->db().Flush());
+    FAULTLINE_RETURN_IF_ERROR(incoming_->Advance(*status));
+    FAULTLINE_RETURN_IF_ERROR(incoming_->Flush());
     kSwitching.Hit();
     cursors_.clear();
     std::swap(current_, incoming_);

@@ -26,6 +26,7 @@ class Transaction {
   void Delete(const Key& key) { written_[key].value.reset(); }
   absl::Status DeleteAll(const Selection& selection);
   void Discard() { written_.clear(); }
+  bool empty() const { return written_.empty(); }
 
   // What it adds to the digest. It reads every row that it replaces.
   absl::StatusOr<uint64_t> DigestChange();

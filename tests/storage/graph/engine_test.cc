@@ -264,6 +264,19 @@ TEST_F(Engines, NothingSurvivesButByAFlushAndASnapshotMakesOne) {
   EXPECT_EQ(Get(low), "a");
 }
 
+TEST_F(Engines, OneWithNoRowsHasNoFilesUntilASnapshotNeedsItsStatus) {
+  EXPECT_EQ(Get(low), "");
+  EXPECT_THAT(disk.Paths(), testing::IsEmpty());
+  const Status founded = status();
+  const std::vector<std::string> pieces = Must(Snapshot());
+  EngineRig peer;
+  ASSERT_OK(peer.Restore(pieces, founded.applied));
+  for (EngineRig* rig : {static_cast<EngineRig*>(this), &peer}) {
+    rig->Restart();
+    EXPECT_TRUE(rig->status() == founded);
+  }
+}
+
 TEST_F(Engines, ATableFirstWrittenAfterARestartIsKeptBesideTheOthers) {
   for (const Key& key : {high, low}) {
     EXPECT_EQ(Get(key), "");
