@@ -21,7 +21,6 @@ class Scan {
   bool finished() const { return stretches_.empty() || rows_left_ == 0; }
   // Whether the next page belongs to the same instant as the last.
   bool midway() const { return cursor_ != 0; }
-  const Selection& selection() const { return selection_; }
 
  private:
   friend class Client;

@@ -3,80 +3,11 @@
 #include <algorithm>
 #include <map>
 
-#include "core/env/instrumentation.h"
-#include "storage/placement/patrol.h"
+#include "storage/placement/moves.h"
+#include "storage/placement/reshaping.h"
 
 namespace faultline::placement {
 namespace {
-
-const Probe kSplitBegun("placement.split-begun", "The driver decided to create a split's heir.");
-const Probe kMergeBegun("placement.merge-begun",
-                        "The driver decided that a partition is to join its neighbour.");
-
-// Null if there is none. It may be an heir that is not yet routed.
-Partition* BeginningAt(Code code, Map& map) {
-  const auto found = std::ranges::find_if(map.partitions, [&](const Partition& each) {
-    return !each.merged() && each.range.first == code;
-  });
-  return found != map.partitions.end() ? &*found : nullptr;
-}
-
-Ruling Split(Code code, Map& map) {
-  if (const Partition* there = BeginningAt(code, map)) {
-    return there->phase == Phase::kYielding ? Ruling::kBusy : Ruling::kAccepted;
-  }
-  if (code >= kCodes || map.partitions.size() >= kMaxPartitions) return Ruling::kInvalid;
-  const Partition* owner = map.OwnerOf(code);
-  if (owner == nullptr || owner->phase != Phase::kServing) return Ruling::kBusy;
-
-  Partition& source = *map.FindPartition(owner->id);
-  source.phase = Phase::kPreparing;
-  source.partner = static_cast<PartitionId>(map.partitions.size() + 1);
-  Partition heir{.id = source.partner,
-                 .range = {code, source.range.end},
-                 .epoch = source.epoch + 1,
-                 .phase = Phase::kImporting,
-                 .partner = source.id,
-                 .founders = source.voters,
-                 .voters = source.voters};
-  map.partitions.push_back(std::move(heir));
-  kSplitBegun.Hit();
-  return Ruling::kAccepted;
-}
-
-Ruling Merge(Code code, Map& map) {
-  if (code == 0 || code >= kCodes) return Ruling::kInvalid;
-  if (map.partitions.empty()) return Ruling::kBusy;
-  Partition* source = BeginningAt(code, map);
-  if (source == nullptr || source->phase == Phase::kYielding) return Ruling::kAccepted;
-  Partition& heir = *map.FindPartition(map.OwnerOf(code - 1)->id);
-  if (source->reshaping() || heir.reshaping()) return Ruling::kBusy;
-  source->phase = Phase::kYielding;
-  source->partner = heir.id;
-  heir.phase = Phase::kAbsorbing;
-  heir.partner = source->id;
-  kMergeBegun.Hit();
-  return Ruling::kAccepted;
-}
-
-Ruling Move(const Order& order, Map& map) {
-  const Partition* partition = map.FindPartition(order.partition);
-  if (partition == nullptr || map.FindStore(order.store) == nullptr ||
-      map.FindStore(order.to) == nullptr) {
-    return Ruling::kInvalid;
-  }
-  const auto votes = [&](NodeId node) { return std::ranges::count(partition->voters, node) > 0; };
-  if ((partition->leaving == order.store && partition->joining == order.to) ||
-      (!votes(order.store) && votes(order.to))) {
-    return Ruling::kAccepted;
-  }
-  if (!votes(order.store) || votes(order.to) || map.StateOf(order.to) != StoreState::kUp) {
-    return Ruling::kInvalid;
-  }
-  if (partition->moving()) return Ruling::kBusy;
-  BeginMove(map, order.partition, order.store, order.to);
-  return Ruling::kAccepted;
-}
 
 Ruling Activate(Store* store) {
   if (store == nullptr || store->state >= StoreState::kExiting) return Ruling::kInvalid;

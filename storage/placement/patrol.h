@@ -10,6 +10,4 @@ namespace faultline::placement {
 // next step of each split, merge and move, and new moves. `next` already has its new version.
 void Patrol(Map& next, const Survey& survey, const Options& options);
 
-void BeginMove(Map& next, PartitionId id, NodeId from, NodeId to);
-
 }  // namespace faultline::placement

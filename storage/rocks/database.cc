@@ -4,66 +4,15 @@
 #include <utility>
 
 #include <rocksdb/db.h>
-#include <rocksdb/listener.h>
 
 #include "core/env/assert.h"
-#include "core/env/instrumentation.h"
+#include "storage/rocks/events.h"
 #include "storage/rocks/file_adapter.h"
 #include "storage/rocks/quiet_env.h"
 #include "storage/rocks/settings.h"
 
 namespace faultline::rocks {
 namespace {
-
-const Probe kFlushedTable("rocks.table-flushed",
-                          "A flush wrote a table, which the manifest does not yet name.");
-const Probe kCompactedTable("rocks.table-compacted",
-                            "A compaction wrote a table, which the manifest does not yet name.");
-const Probe kDeletedTable("rocks.table-deleted", "RocksDB removed a table that it had replaced.");
-
-// What went wrong under a database, or in its background work.
-struct Trouble {
-  absl::Status Explain(const rocksdb::Status& status) const {
-    if (!files.ok()) return files;
-    const rocksdb::Status& cause = background.ok() ? status : background;
-    return cause.ok() ? absl::OkStatus() : absl::DataLossError(cause.ToString());
-  }
-
-  absl::Status files;
-  rocksdb::Status background;
-};
-
-class Events final : public rocksdb::EventListener {
- public:
-  Events(Trouble& trouble, Activity& activity) : trouble_(trouble), activity_(activity) {}
-
-  void OnTableFileCreated(const rocksdb::TableFileCreationInfo& table) override {
-    if (!table.status.ok()) return;
-    (table.reason == rocksdb::TableFileCreationReason::kFlush ? kFlushedTable : kCompactedTable)
-        .Hit();
-  }
-  void OnFlushCompleted(rocksdb::DB*, const rocksdb::FlushJobInfo&) override {
-    ++activity_.flushes;
-  }
-  void OnCompactionCompleted(rocksdb::DB*, const rocksdb::CompactionJobInfo&) override {
-    ++activity_.compactions;
-  }
-  void OnTableFileDeleted(const rocksdb::TableFileDeletionInfo&) override {
-    ++activity_.deleted_tables;
-    kDeletedTable.Hit();
-  }
-  void OnBackgroundError(rocksdb::BackgroundErrorReason, rocksdb::Status* error) override {
-    if (trouble_.background.ok()) trouble_.background = *error;
-  }
-  void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason, rocksdb::Status,
-                            bool* recover) override {
-    *recover = false;
-  }
-
- private:
-  Trouble& trouble_;
-  Activity& activity_;
-};
 
 struct HeldSnapshot final : Snapshot {
   explicit HeldSnapshot(rocksdb::DB& owner) : db(owner), snapshot(owner.GetSnapshot()) {}
@@ -128,7 +77,7 @@ class RocksDatabase final : public Database {
 
   absl::Status Open(Mode mode) {
     rocksdb::DBOptions options = DatabaseSettings(env_, mode);
-    options.listeners.push_back(std::make_shared<Events>(trouble_, activity_));
+    options.listeners.push_back(NewEventListener(trouble_, activity_));
     std::vector<std::string> names = {rocksdb::kDefaultColumnFamilyName};
     if (mode == Mode::kExisting) {
       FAULTLINE_RETURN_IF_ERROR(
