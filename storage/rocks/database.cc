@@ -63,7 +63,8 @@ class IteratorCursor final : public Cursor {
 
 class RocksDatabase final : public Database {
  public:
-  RocksDatabase(FileSystem& files, std::string directory, const Schema& schema, const Tuning& tuning)
+  RocksDatabase(FileSystem& files, std::string directory, const Schema& schema,
+                const Tuning& tuning)
       : files_(files),
         directory_(std::move(directory)),
         env_(AdaptFiles(files, trouble_.files)),
@@ -87,7 +88,8 @@ class RocksDatabase final : public Database {
     families.reserve(names.size());
     for (const std::string& name : names) families.emplace_back(name, family_settings_);
     rocksdb::DB* db = nullptr;
-    const rocksdb::Status status = rocksdb::DB::Open(options, directory_, families, &families_, &db);
+    const rocksdb::Status status =
+        rocksdb::DB::Open(options, directory_, families, &families_, &db);
     db_.reset(db);
     return trouble_.Explain(status);
   }

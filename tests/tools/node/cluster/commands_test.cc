@@ -154,7 +154,7 @@ TEST_F(RealCluster, AnEchoNeedsNoQuorum) {
   EXPECT_EQ(Shell(echo + "--set workload.timeout=10ms").exit_status, 3);
 }
 
-TEST_F(RealCluster, AGraphKeepsItsElementsThroughASplitAndARetirement) {
+TEST_F(RealCluster, AGraphKeepsItsElementsThroughASplitARetirementAndAMerge) {
   Start("graph-store", 4);
   EXPECT_EQ(Ask("call", "put-vertex a person age=31 note=x=y"), "0 ok\n");
   EXPECT_EQ(Ask("call", "put-vertex b city"), "0 ok\n");
@@ -169,6 +169,8 @@ TEST_F(RealCluster, AGraphKeepsItsElementsThroughASplitAndARetirement) {
   WaitUntil("n1 may retire", [&] { return Ask("admin", "retire n1") == "0 accepted\n"; });
   WaitForStatus(ServerId(1), "is tombstone");
   WaitForStatus(ServerId(4), "partition 3, codes ");
+  EXPECT_EQ(Ask("admin", "merge 32768"), "0 accepted\n");
+  WaitForStatus(ServerId(4), "partition 3, codes [100, 65535)");
   Kill(ServerId(1));
 
   const std::string edge = "0 \"a\" \"in\" \"b\" \"since\"=\"2020\"\n";
