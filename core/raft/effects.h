@@ -54,6 +54,9 @@ class Listener {
   // A message that backs a candidate, this node included, is leaving.
   virtual void OnVoteSent(const Vote& /*vote*/) {}
 
+  // It is telling a peer that it does not hold this entry.
+  virtual void OnDenial(EntryId /*entry*/) {}
+
   // The leader accepted a read on its lease alone.
   virtual void OnLeaseRead() {}
 

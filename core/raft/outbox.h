@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "core/raft/effects.h"
@@ -19,6 +20,7 @@ class Outbox {
 
   template <typename Content>
   void Send(NodeId to, Term term, const Content& body, std::optional<Vote> backs = std::nullopt) {
+    if constexpr (std::is_same_v<Content, RepairDenial>) listener_.OnDenial(body.entry);
     Begin(term, body);
     Finish(to, body.Label(), backs);
   }

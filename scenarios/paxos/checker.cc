@@ -43,7 +43,17 @@ size_t Checker::NumberOfLog(EntityId entity) {
 void Checker::ForgetVotes(Acceptor node) {
   for (Log& log : logs_) {
     CopyOf(node, log) = {.barred_through = Entry(log.chosen.size())};
-    for (Poll& poll : log.polls) poll.voters &= ~(1U << node);
+    for (Poll& poll : log.polls) {
+      poll.former_voters |= poll.voters & 1U << node;
+      poll.voters &= ~(1U << node);
+    }
+  }
+}
+
+void Checker::OnRebuilt(Acceptor node) {
+  learn_only_[node] = false;
+  for (Log& log : logs_) {
+    for (Poll& poll : log.polls) poll.former_voters &= ~(1U << node);
   }
 }
 
@@ -177,6 +187,16 @@ void Checker::JudgeClaim(Acceptor node, Log& log, Entry entry, paxos::ValueId id
     if (entry.value > log.chosen.size() + 1 || poll == log.polls.end()) {
       return Fail("chosen-unaccepted", node, log, entry,
                   "holds a value as chosen that no acceptor has durably accepted");
+    }
+    // Its own vote may be the last, and not yet stored.
+    const auto has_majority = [&](const Poll& each) {
+      const uint32_t voters = each.voters | each.former_voters | 1U << node;
+      return each.value.id == id &&
+             static_cast<uint32_t>(std::popcount(voters)) >= seats_.majority();
+    };
+    if (std::ranges::none_of(log.polls, has_majority)) {
+      return Fail("chosen-unaccepted", node, log, entry,
+                  "holds a value as chosen that no majority has accepted under one ballot");
     }
     Choose(node, log, poll->value);
   }

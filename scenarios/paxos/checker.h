@@ -32,7 +32,7 @@ class Checker {
       : kernel_(kernel), seats_{.acceptors = acceptors}, copies_(acceptors) {}
 
   void OnOpened(Acceptor node, std::span<const plog::Position> positions, bool learn_only);
-  void OnRebuilt(Acceptor node) { learn_only_[node] = false; }
+  void OnRebuilt(Acceptor node);
   void OnProposed(EntityId entity, Entry entry, paxos::Ballot ballot, std::string_view value,
                   std::span<const entity::RequestId> executed);
   void OnStored(Acceptor node, const plog::EntityRecord& stored);
@@ -63,6 +63,8 @@ class Checker {
     paxos::Ballot ballot = 0;
     Value value;
     uint32_t voters = 0;  // A bit for each.
+    // Those that have lost their votes. Others may count them until the loser has been rebuilt.
+    uint32_t former_voters = 0;
   };
 
   struct Proposal {

@@ -44,11 +44,11 @@ raft::LogIndex DurabilityChecker::CommittedPrefixOf(raft::EntryId last) const {
 void DurabilityChecker::OnStart(NodeId node, const raft::Log& log) {
   Stored(node) = log.last();
   const auto lacks = [&](NodeId voter) { return !Reaches(voter, committed()); };
-  if (!configuration_.HasQuorum(lacks)) return;
+  if (!configuration().HasQuorum(lacks)) return;
   std::vector<NodeId> lacking;
   raft::LogIndex kept;
-  for (const NodeId member : configuration_.Members()) {
-    if (!configuration_.IsVoter(member) || !lacks(member)) continue;
+  for (const NodeId member : configuration().Members()) {
+    if (!configuration().IsVoter(member) || !lacks(member)) continue;
     lacking.push_back(member);
     kept = std::max(kept, CommittedPrefixOf(Stored(member)));
   }
@@ -84,6 +84,26 @@ void DurabilityChecker::OnLeader(NodeId node, raft::Term term, const raft::Log& 
        fmt::format("{} leads term {} without committed {}", node, term,
                    NameEntries(kept + 1, needed.index)),
        kept);
+}
+
+// Enough denials would have a leader discard the entry.
+void DurabilityChecker::OnDenial(NodeId node, raft::EntryId entry) {
+  if (entry.index > committed().index || entry != CommittedAt(entry.index) || !Reaches(node, entry))
+    return;
+  reporter_.Fail(
+      {sim::FailureKind::kDurability, "committed-denied",
+       fmt::format("{} denies committed entry {}, which it has stored", node, entry.index)});
+}
+
+void DurabilityChecker::OnSnapshot(NodeId node, const raft::SnapshotInfo& snapshot) {
+  const raft::Configuration& in_force =
+      std::prev(configurations_.upper_bound(snapshot.last.index))->second;
+  if (snapshot.configuration == in_force) return;
+  reporter_.Fail(
+      {sim::FailureKind::kInvariant, "snapshot-members",
+       fmt::format(
+           "{} has a snapshot through entry {} that names the members {}, where {} were committed",
+           node, snapshot.last.index, snapshot.configuration.ToString(), in_force.ToString())});
 }
 
 void DurabilityChecker::OnCommit(NodeId node, raft::Term term, const raft::Configuration& in_force,
@@ -122,11 +142,10 @@ void DurabilityChecker::Record(raft::Term term, const raft::Log& log, raft::LogI
       if (log.TermAt(index) != CommittedAt(index).term) term_starts_.push_back(log.IdAt(index));
     }
   }
-  const auto later = std::ranges::upper_bound(log.configurations(), through);
-  if (later != log.configurations().begin() && *(later - 1) >= first) {
-    configuration_index_ = *(later - 1);
-    Reader reader(log.At(configuration_index_).payload);
-    FAULTLINE_ASSERT(configuration_.Decode(reader));
+  for (auto index = std::ranges::lower_bound(log.configurations(), first);
+       index != log.configurations().end() && *index <= through; ++index) {
+    Reader reader(log.At(*index).payload);
+    FAULTLINE_ASSERT(configurations_[*index].Decode(reader));
   }
   if (commits_.empty() || commits_.back().in_term != term) commits_.push_back({term});
   commits_.back().last = last;

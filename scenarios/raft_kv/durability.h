@@ -3,12 +3,14 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/raft/configuration.h"
 #include "core/raft/log.h"
+#include "core/raft/snapshot_info.h"
 #include "core/raft/types.h"
 #include "sim/run/invariants.h"
 
@@ -23,12 +25,14 @@ class DurabilityChecker {
                     WritesAfter writes_after)
       : reporter_(reporter),
         writes_after_(std::move(writes_after)),
-        configuration_(std::move(founders)) {}
+        configurations_{{raft::LogIndex(), std::move(founders)}} {}
 
   void OnStart(NodeId node, const raft::Log& log);
   // `written` was the last entry when the write began.
   void OnWritten(NodeId node, const raft::Log& log, raft::EntryId written);
   void OnLeader(NodeId node, raft::Term term, const raft::Log& log);
+  void OnDenial(NodeId node, raft::EntryId entry);
+  void OnSnapshot(NodeId node, const raft::SnapshotInfo& snapshot);
 
   // `term` and `in_force` are the node's own.
   void OnCommit(NodeId node, raft::Term term, const raft::Configuration& in_force,
@@ -39,8 +43,8 @@ class DurabilityChecker {
   }
 
   // The latest that is committed, and its entry.
-  const raft::Configuration& configuration() const { return configuration_; }
-  raft::LogIndex configuration_index() const { return configuration_index_; }
+  const raft::Configuration& configuration() const { return configurations_.rbegin()->second; }
+  raft::LogIndex configuration_index() const { return configurations_.rbegin()->first; }
 
   // Whether the node's disk has the committed entry at `index`, by the node's own account.
   bool Stores(NodeId node, raft::LogIndex index) const { return Reaches(node, CommittedAt(index)); }
@@ -66,8 +70,8 @@ class DurabilityChecker {
   // The first committed entry of each term, and the last entry committed during each term.
   std::vector<raft::EntryId> term_starts_;
   std::vector<Commit> commits_;
-  raft::Configuration configuration_;
-  raft::LogIndex configuration_index_;
+  // Those that are committed, by their entries.
+  std::map<raft::LogIndex, raft::Configuration> configurations_;
 };
 
 }  // namespace faultline::scenarios

@@ -48,6 +48,10 @@ void GroupChecker::Watch::OnCommit(const raft::Log& log, raft::LogIndex through)
   group_.durability_.OnCommit(node_, term_, configuration_, log, through);
 }
 
+void GroupChecker::Watch::OnSnapshot(const raft::SnapshotInfo& snapshot, const raft::Log& /*log*/) {
+  group_.durability_.OnSnapshot(node_, snapshot);
+}
+
 void GroupChecker::Watch::OnConfiguration(const raft::Configuration& configuration,
                                           raft::LogIndex index) {
   configuration_ = configuration;

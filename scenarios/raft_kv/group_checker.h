@@ -25,12 +25,14 @@ class GroupChecker {
     void OnStart(const raft::Vote& vote, const raft::Log& log) override;
     void OnRole(raft::Role role, raft::Term term, NodeId leader) override;
     void OnVoteSent(const raft::Vote& vote) override;
+    void OnDenial(raft::EntryId entry) override { group_.durability_.OnDenial(node_, entry); }
     void OnLeaseRead() override { group_.elections_.OnLeaseRead(node_, term_); }
     void OnAppend(const raft::Log& log, raft::LogIndex first) override;
     void OnMend(const raft::Log& log, raft::LogIndex index) override;
     void OnWriteStarted(const raft::Log& log) override { being_written_ = log.last(); }
     void OnWritten(const raft::Log& log) override;
     void OnCommit(const raft::Log& log, raft::LogIndex through) override;
+    void OnSnapshot(const raft::SnapshotInfo& snapshot, const raft::Log& log) override;
     void OnConfiguration(const raft::Configuration& configuration, raft::LogIndex index) override;
     void OnApplied(raft::LogIndex index) override;
 

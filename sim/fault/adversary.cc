@@ -97,7 +97,7 @@ void Adversary::OnPassage(const Envelope& envelope, Fabric::Passage passage) {
     striker_.Waylay(envelope);
   }
   if (IsClient(envelope.from) || IsClient(envelope.to)) return;
-  if (sent && tactics_.quarry != Quarry::kMoments) OnServerSend(envelope.from);
+  if (sent) OnServerSend(envelope.from);
   if (ambush_) AdvanceAmbush(envelope, sent);
 }
 
@@ -124,6 +124,11 @@ void Adversary::OnServerSend(NodeId sender) {
   const std::pair send(sender, kernel_.now());
   sends_at_once_ = std::exchange(last_send_, send) == send ? sends_at_once_ + 1 : 1;
   const bool broadcasts = sends_at_once_ == 2;
+  if (tactics_.quarry == Quarry::kMoments) {
+    if (!broadcasts || !ready() || !random_.Chance(tactics_.interrupts)) return;
+    const Duration at = soonest();
+    return StrikeAt(at, [&] { striker_.Interrupt(at, sender); });
+  }
   const NodeId leader = LeaderNow(sender, broadcasts);
   if (!ready() || !striker_.cut().possible()) return;
   if (tactics_.quarry == Quarry::kLeaders) return WatchLeader(leader);

@@ -14,6 +14,8 @@ using namespace std::chrono_literals;
 constexpr std::array<std::string_view, 5> kWaylayingKinds = {"hold", "hold", "hold", "drop",
                                                              "duplicate"};
 
+constexpr int64_t kEveryMessage = 1'000'000;
+
 Value NodeValue(NodeId node) {
   return IsClient(node) ? Value::Word("clients") : ServerNames({&node, 1});
 }
@@ -89,13 +91,23 @@ void Striker::Depose(Duration at, NodeId leader, NodeId answerer, Random& choice
 
 void Striker::DeafenAndCutOff(Duration at, NodeId leader) {
   EndEpisode(at);
-  if (FaultTable table{.kind = arsenal_.Find("hold")}; table.kind != nullptr) {
-    table.values.Set("from", ServerNames(cluster_.servers()));
-    table.values.Set("to", NodeValue(leader));
-    open_.push_back(arsenal_.Fire(std::move(table), at));
-  }
+  open_.push_back(Hold(ServerNames(cluster_.servers()), NodeValue(leader), kEveryMessage, at));
   busy_until_ = at + DrawLength(8ms, 64ms);
   cut_.Strand(busy_until_, leader);
+}
+
+// The node is left in peace to recover, and may then no longer stand by what it said.
+void Striker::Interrupt(Duration at, NodeId broadcaster) {
+  EndEpisode(at);
+  FaultTable harm = arsenal_.Draw(*random_.Pick(tactics_.kinds), random_);
+  harm.values.Set("target", NodeValue(broadcaster));
+  if (harm.kind->lasts) harm.values.Set("for", Value::Number(DrawLength(1ms, 32ms).count()));
+  arsenal_.Fire(std::move(harm), at);
+
+  const auto peers = static_cast<int64_t>(cluster_.servers().size()) - 1;
+  busy_until_ = at + DrawLength(128ms, 512ms);
+  arsenal_.End(Hold(NodeValue(broadcaster), ServerNames(cluster_.servers()), peers, at),
+               busy_until_);
 }
 
 void Striker::Reshuffle(Duration at) {
@@ -157,6 +169,16 @@ void Striker::Harm(const FaultKind& kind, Duration at, NodeId node, Random& choi
     busy_until_ = at + DrawLength(32ms, 128ms);
   }
   if (kind.name == "corrupt" && !choice.OneIn(3)) ExposeDamage(at + kInstant, node, choice);
+}
+
+// Returns the firing's id.
+std::string Striker::Hold(Value from, Value to, int64_t count, Duration at) {
+  FaultTable table{.kind = arsenal_.Find("hold")};
+  if (table.kind == nullptr) return "";
+  table.values.Set("from", std::move(from));
+  table.values.Set("to", std::move(to));
+  table.values.Set("count", Value::Number(count));
+  return arsenal_.Fire(std::move(table), at);
 }
 
 // kNone leaves the target to one of the kind's roles.

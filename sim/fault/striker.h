@@ -32,6 +32,9 @@ class Striker {
   // The leader is heard for a little longer than it hears, so answers to it are left waiting.
   void DeafenAndCutOff(Duration at, NodeId leader);
 
+  // Harms a server briefly, and holds what it has just sent for longer.
+  void Interrupt(Duration at, NodeId broadcaster);
+
   // Cuts off any minority in place of the last.
   void Reshuffle(Duration at);
 
@@ -46,6 +49,7 @@ class Striker {
  private:
   void EndSomeFaults(Duration at);
   void Harm(const FaultKind& kind, Duration at, NodeId node, Random& choice);
+  std::string Hold(Value from, Value to, int64_t count, Duration at);
   NodeId Aim(const FaultTable& table, NodeId node, Random& choice);
   void ExposeDamage(Duration at, NodeId node, Random& choice);
   void Bounce(Duration at, NodeId node, Random& choice);

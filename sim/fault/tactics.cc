@@ -65,6 +65,7 @@ Tactics Tactics::Draw(std::span<const FaultKind* const> weighted_kinds, Random r
   tactics.harms_deposed = PickPercent({20, 100, 100}, random);
   tactics.bounces_answerer = PickPercent({0, 30, 100}, random);
   tactics.relents = PickPercent({0, 0, 70}, random);
+  tactics.interrupts = PickPercent({0, 0, 15}, random);
   return tactics;
 }
 

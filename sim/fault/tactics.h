@@ -74,6 +74,9 @@ struct Tactics {
   Probability open_ended;
   Probability same_victim;
 
+  // For each broadcast, that it is held and its sender harmed. Only with Quarry::kMoments.
+  Probability interrupts;
+
   // For each rare message, that it is held, lost or repeated.
   Probability waylays;
 };

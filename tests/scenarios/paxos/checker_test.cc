@@ -53,6 +53,18 @@ TEST_F(PaxosChecker, AChoiceThatNobodyAccepted) {
   EXPECT_EQ(Broken(), "chosen-unaccepted");
 }
 
+TEST_F(PaxosChecker, ALostVoteCountsOnlyUntilItsReplicaIsRebuilt) {
+  for (const bool rebuilt : {false, true}) {
+    const EntityId entity = kEntity + (rebuilt ? 1 : 0);
+    checker.OnProposed(entity, Entry(1), 4, "a", {});
+    checker.OnStored(0, {entity, Accepted(4, "a")});
+    checker.OnOpened(0, {}, true);
+    if (rebuilt) checker.OnRebuilt(0);
+    checker.OnSent(1, {.entity = entity, .entry = Entry(2), .chosen = Entry(1), .chosen_id = {4}});
+    EXPECT_EQ(Broken(), rebuilt ? "chosen-unaccepted" : "");
+  }
+}
+
 TEST_F(PaxosChecker, TwoValuesUnderOneBallot) {
   Store(0, Accepted(4, "a"));
   Store(1, Accepted(4, "b"));

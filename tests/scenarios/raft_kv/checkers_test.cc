@@ -90,6 +90,25 @@ TEST_F(RaftCheckers, AnEntryTakenForDurableThoughNoWriteHeldIt) {
   EXPECT_THAT(Verdict(), testing::HasSubstr("n1 takes entry 2 of term 1 for durable"));
 }
 
+TEST_F(RaftCheckers, ADenialOfACommittedEntryByANodeThatStoredIt) {
+  CommitOnTwo(1, 2);
+  node(3).watch.OnDenial({LogIndex(2), Term(1)});
+  node(2).watch.OnDenial({LogIndex(2), Term(2)});
+  EXPECT_EQ(Verdict(), "");
+  node(2).watch.OnDenial({LogIndex(2), Term(1)});
+  EXPECT_EQ(Verdict(), "durability: n2 denies committed entry 2, which it has stored");
+}
+
+TEST_F(RaftCheckers, ASnapshotOfMembersThatWereNotCommitted) {
+  CommitOnTwo(1, 2);
+  raft::SnapshotInfo snapshot{.last = {LogIndex(2), Term(1)}, .configuration = kThreeVoters};
+  node(1).watch.OnSnapshot(snapshot, node(1).log);
+  EXPECT_EQ(Verdict(), "");
+  snapshot.configuration.voters.pop_back();
+  node(1).watch.OnSnapshot(snapshot, node(1).log);
+  EXPECT_THAT(Verdict(), testing::HasSubstr("names the members n1 n2, where n1 n2 n3 were"));
+}
+
 TEST_F(RaftCheckers, TwoLeadersInATerm) {
   node(1).Lead(4);
   node(2).Lead(4);
