@@ -36,8 +36,10 @@ void CallTargets(sim::Firing& firing,
   for (const NodeId node : firing.targets()) {
     entity::Replica* replica = system.ReplicaOf(node);
     if (replica == nullptr || firing.cluster().server(node).paused()) continue;
-    std::string done;
-    firing.kernel().RunAs(sim::Lane{.id = node}, [&] { done = call(*replica, node, id); });
+    // Not RunAs, whose event would mark the run even when the call is refused.
+    firing.kernel().HandOver(node);
+    const std::string done = call(*replica, node, id);
+    firing.kernel().HandOver(NodeId::kNone);
     if (!done.empty()) firing.TookEffect(done);
   }
 }

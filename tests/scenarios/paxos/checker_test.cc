@@ -56,6 +56,7 @@ TEST_F(PaxosChecker, AChoiceThatNobodyAccepted) {
 TEST_F(PaxosChecker, ALostVoteCountsOnlyUntilItsReplicaIsRebuilt) {
   for (const bool rebuilt : {false, true}) {
     const EntityId entity = kEntity + (rebuilt ? 1 : 0);
+    checker.OnRebuilt(0);
     checker.OnProposed(entity, Entry(1), 4, "a", {});
     checker.OnStored(0, {entity, Accepted(4, "a")});
     checker.OnOpened(0, {}, true);
