@@ -58,7 +58,7 @@ void Server::Start(Metadata::Content stored, const std::vector<std::string>& dir
   for (const placement::Partition& partition : stored.map.partitions) {
     if (!partition.HostedBy(env_.self()) &&
         std::ranges::binary_search(directories, ShardDirectory(partition.id))) {
-      Purge(partition);
+      Purge(partition.id);
     }
   }
   AdoptMap(std::move(stored.map));
@@ -118,16 +118,10 @@ void Server::SaveMap() {
 }
 
 void Server::AdoptMap(placement::Map map) {
-  const placement::Map old = std::exchange(map_, std::move(map));
-  for (const placement::Partition& partition : map_.partitions) {
-    // A shard that moved away before the merge has left its log.
-    const placement::Partition* was = old.FindPartition(partition.id);
-    if (partition.merged() && was != nullptr && !was->merged() && !shards_.contains(partition.id)) {
-      Purge(partition);
-    }
-    Reconcile(partition);
-  }
-  OnStoreState(old.StateOf(env_.self()), map_);
+  const placement::StoreState before = map_.StateOf(env_.self());
+  map_ = std::move(map);
+  for (const placement::Partition& partition : map_.partitions) Reconcile(partition);
+  OnStoreState(before, map_);
 }
 
 void Server::Reconcile(const placement::Partition& partition) {
@@ -148,16 +142,14 @@ void Server::Reconcile(const placement::Partition& partition) {
   own->Close([this, id] {
     shards_.erase(id);
     // If it is wanted again by now, it opens on the same queue, behind the purge.
-    Purge(*map_.FindPartition(id));
+    Purge(id);
     Reconcile(*map_.FindPartition(id));
   });
 }
 
-void Server::Purge(const placement::Partition& partition) {
-  const PartitionId id = partition.id;
-  const auto remove = partition.merged() ? EraseShard : PurgeShard;
+void Server::Purge(PartitionId id) {
   jobs_.Run(
-      QueuesOf(id).engine, [&files = env_.files(), id, remove] { return remove(files, id); },
+      QueuesOf(id).engine, [&files = env_.files(), id] { return PurgeShard(files, id); },
       [this](const absl::Status& status) { jobs_.Check(status, "remove a shard"); });
 }
 

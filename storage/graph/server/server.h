@@ -49,7 +49,7 @@ class Server final : public Process, private Listener {
   void SaveMap();
   void AdoptMap(placement::Map map);
   void Reconcile(const placement::Partition& partition);
-  void Purge(const placement::Partition& partition);
+  void Purge(PartitionId id);
   const Queues& QueuesOf(PartitionId id);
 
   // Has the shard advance, outside the call that brought the news, and tells the driver.

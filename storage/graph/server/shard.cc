@@ -37,12 +37,6 @@ absl::Status PurgeShard(FileSystem& files, PartitionId id) {
   return rocks::RemoveDirectory(files, directory + "/snapshots");
 }
 
-absl::Status EraseShard(FileSystem& files, PartitionId id) {
-  FAULTLINE_RETURN_IF_ERROR(PurgeShard(files, id));
-  FAULTLINE_RETURN_IF_ERROR(rocks::RemoveDirectory(files, ShardDirectory(id) + "/log"));
-  return rocks::RemoveDirectory(files, ShardDirectory(id));
-}
-
 Shard::Shard(const Host& host, const placement::Partition& partition)
     : host_(host),
       id_(partition.id),

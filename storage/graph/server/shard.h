@@ -16,9 +16,8 @@ std::string ShardDirectory(PartitionId id);
 
 // Blocks. Removes the databases and snapshots of a shard that is not open. Its log and vote stay:
 // the store may join the group again, and a member that has forgotten its promises is unsafe.
+// They stay after a merge too, since a real node will not start if a log that it had is gone.
 absl::Status PurgeShard(FileSystem& files, PartitionId id);
-// Blocks. Removes those too, for a group that has ended.
-absl::Status EraseShard(FileSystem& files, PartitionId id);
 
 class Shard final : private replica::RequestHandler, private Machine::Owner {
  public:

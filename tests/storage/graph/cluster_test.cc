@@ -74,7 +74,7 @@ TEST(GraphCluster, AFrozenGraphRefusesWritesEvenAfterASplit) {
   EXPECT_EQ(rig.Write(People(1)), Outcome::kOk);
 }
 
-TEST(GraphCluster, AMergeKeepsEveryRowAndLeavesNoFileOfItsSource) {
+TEST(GraphCluster, AMergeKeepsEveryRowAndRemovesTheDataOfItsSource) {
   ClusterRig rig(3, {.placement = {.partitions = 2}, .rows_per_entry = 7});
   ASSERT_EQ(rig.Write(People(20)), Outcome::kOk);
   const Order merge{.kind = Order::Kind::kMerge, .code = 32'768};
@@ -85,7 +85,7 @@ TEST(GraphCluster, AMergeKeepsEveryRowAndLeavesNoFileOfItsSource) {
   EXPECT_EQ(rig.store(1).map().OwnerOf(32'768)->range, placement::kAllCodes);
   EXPECT_EQ(rig.store(1).map().health(), placement::Health::kHealthy);
   EXPECT_THAT(rig.cluster.server(ServerId(1)).disk().Paths(),
-              testing::Not(testing::Contains(testing::HasSubstr("partition-2"))));
+              testing::Not(testing::Contains(testing::ContainsRegex("partition-2/(data|snap)"))));
   // The client still has the two old routes.
   const std::vector<Mutation> people = People(30);
   ASSERT_EQ(rig.Write({people.begin() + 20, people.end()}), Outcome::kOk);

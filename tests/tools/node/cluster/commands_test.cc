@@ -154,7 +154,7 @@ TEST_F(RealCluster, AnEchoNeedsNoQuorum) {
   EXPECT_EQ(Shell(echo + "--set workload.timeout=10ms").exit_status, 3);
 }
 
-TEST_F(RealCluster, AGraphKeepsItsElementsThroughASplitARetirementAndAMerge) {
+TEST_F(RealCluster, AGraphKeepsItsElementsThroughASplitARetirementAMergeAndARestart) {
   Start("graph-store", 4);
   EXPECT_EQ(Ask("call", "put-vertex a person age=31 note=x=y"), "0 ok\n");
   EXPECT_EQ(Ask("call", "put-vertex b city"), "0 ok\n");
@@ -171,6 +171,11 @@ TEST_F(RealCluster, AGraphKeepsItsElementsThroughASplitARetirementAndAMerge) {
   WaitForStatus(ServerId(4), "partition 3, codes ");
   EXPECT_EQ(Ask("admin", "merge 32768"), "0 accepted\n");
   WaitForStatus(ServerId(4), "partition 3, codes [100, 65535)");
+  WaitUntil("the source's rows are gone", [&] {
+    return Shell("ls -d n?/partition-2/data-* n?/partition-2/snapshots").out.empty();
+  });
+  for (const NodeId server : config().servers) Kill(server);
+  cluster_->Start();
   Kill(ServerId(1));
 
   const std::string edge = "0 \"a\" \"in\" \"b\" \"since\"=\"2020\"\n";
