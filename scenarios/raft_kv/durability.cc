@@ -21,6 +21,18 @@ std::string NameEntries(raft::LogIndex first, raft::LogIndex last) {
 
 }  // namespace
 
+bool DurabilityChecker::Stores(NodeId node, raft::LogIndex index) const {
+  if (index == raft::LogIndex()) return true;
+  if (!Reaches(node, CommittedAt(index))) return false;
+  // A leader between the entry's term and that of its commit may have lacked it, unless an entry
+  // of that leader's was committed too.
+  const auto commit = std::ranges::lower_bound(commits_, index, {},
+                                               [](const Commit& each) { return each.last.index; });
+  return commit == commits_.end() || Reaches(node, commit->last) ||
+         std::ranges::binary_search(term_starts_, stored_[NumberOf(node)].term, {},
+                                    &raft::EntryId::term);
+}
+
 raft::EntryId& DurabilityChecker::Stored(NodeId node) {
   if (NumberOf(node) >= stored_.size()) stored_.resize(NumberOf(node) + 1);
   return stored_[NumberOf(node)];
@@ -88,7 +100,8 @@ void DurabilityChecker::OnLeader(NodeId node, raft::Term term, const raft::Log& 
 
 // Enough denials would have a leader discard the entry.
 void DurabilityChecker::OnDenial(NodeId node, raft::EntryId entry) {
-  if (entry.index > committed().index || entry != CommittedAt(entry.index) || !Reaches(node, entry))
+  if (entry.index > committed().index || entry != CommittedAt(entry.index) ||
+      !Stores(node, entry.index))
     return;
   reporter_.Fail(
       {sim::FailureKind::kDurability, "committed-denied",

@@ -47,7 +47,7 @@ class DurabilityChecker {
   raft::LogIndex configuration_index() const { return configurations_.rbegin()->first; }
 
   // Whether the node's disk has the committed entry at `index`, by the node's own account.
-  bool Stores(NodeId node, raft::LogIndex index) const { return Reaches(node, CommittedAt(index)); }
+  bool Stores(NodeId node, raft::LogIndex index) const;
 
  private:
   struct Commit {

@@ -104,7 +104,7 @@ void Striker::Interrupt(Duration at, NodeId broadcaster) {
   if (harm.kind->lasts) harm.values.Set("for", Value::Number(DrawLength(1ms, 32ms).count()));
   arsenal_.Fire(std::move(harm), at);
 
-  const auto peers = static_cast<int64_t>(cluster_.servers().size()) - 1;
+  const int64_t peers = std::max<int64_t>(std::ssize(cluster_.servers()) - 1, 1);
   busy_until_ = at + DrawLength(128ms, 512ms);
   arsenal_.End(Hold(NodeValue(broadcaster), ServerNames(cluster_.servers()), peers, at),
                busy_until_);

@@ -43,13 +43,19 @@ Settings DrawSettings(const Scenario& scenario, uint64_t seed) {
     }
   } else {
     // A story is exact, so it has no background traffic unless it asks for some.
-    for (const char* key : {"workload.clients", "workload.readers", "workload.slow_readers"}) {
+    for (const char* key : {"workload.clients", "workload.readers"}) {
       if (!values.Has(key) && FindKey(system.keys, key) != nullptr)
         values.Set(key, Value::Number(0));
     }
   }
   if (values.Has("swarm") && values.Flag("swarm")) {
     const Random swarm = random.Stream("swarm");
+    // Whoever has settled the number of readers wants no others.
+    const Key* readers = FindKey(system.keys, "workload.readers");
+    if (readers != nullptr && (readers->swarm.empty() || values.Has(readers->name)) &&
+        !values.Has("workload.slow_readers")) {
+      values.Set("workload.slow_readers", Value::Number(0));
+    }
     if (!SetsMix(values, system.keys)) AddSwarmMix(system, swarm, values);
     AddSwarmKnobs(system, swarm, values);
   }

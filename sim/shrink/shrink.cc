@@ -93,7 +93,8 @@ class Shrinker {
   }
 
   bool TryRetakes(uint64_t effort) {
-    if (!evidence_.decided || !original_.steps.empty() || best_.size.faults < 2) return false;
+    if (!evidence_.decided || !original_.steps.empty() || evidence_.decided->faults.size() < 2)
+      return false;
     const Retakes retakes(original_, seed_, *evidence_.decided, best_.run.fault_phase);
     const uint64_t tasks = effort * kRetakesPerFault * (best_.size.faults - 1);
     const uint64_t first_seed = std::exchange(fresh_seed_, fresh_seed_ + tasks);

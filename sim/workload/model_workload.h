@@ -80,10 +80,7 @@ class ModelWorkload final : public ClientWorkload {
 
   static void Declare(Vocabulary& system) {
     ClientWorkload::Declare(system);
-    if (!kHasReads) {
-      for (const auto* key : {"workload.readers", "workload.slow_readers"})
-        system.key(key).swarm.clear();
-    }
+    if (!kHasReads) system.key("workload.readers").swarm.clear();
   }
 
   ModelWorkload(ClientContext& context, DriverFactory make_driver)

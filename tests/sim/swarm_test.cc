@@ -60,6 +60,18 @@ TEST(Swarm, ARationLimitsTheKindsTimeAndNumberOfFaults) {
   EXPECT_GT(ended_early, 10);
 }
 
+TEST(Swarm, DrawsSlowReadersOnlyWhereItDrawsReaders) {
+  const auto total = [](const std::string& text) {
+    const Scenario scenario = ToyScenario("swarm = true\n" + text);
+    int64_t readers = 0;
+    for (uint64_t seed = 1; seed <= 20; ++seed)
+      readers += DrawSettings(scenario, seed).Integer("workload.slow_readers");
+    return readers;
+  };
+  EXPECT_GT(total(""), 0);
+  EXPECT_EQ(total("workload.readers = 0"), 0);
+}
+
 TEST(Swarm, SparesWhatTheSystemKeepsFromIt) {
   SystemSpec spec = Toys().FindSystem("toy", "");
   spec.fault("power-loss").swarm_weight = 0;
