@@ -33,6 +33,31 @@ std::optional<Code> FirstCode(const Call& call, CodeRange codes) {
   return least;
 }
 
+bool ChangesRowsIn(const WriteCall& write, CodeRange codes) {
+  return std::ranges::any_of(write.mutations, [&](const Mutation& mutation) {
+    return mutation.changes_rows() && mutation.key.codes().Overlaps(codes);
+  });
+}
+
+bool ChangesRowsAndFreezes(const Call& call) {
+  const auto* write = std::get_if<WriteCall>(&call);
+  return write != nullptr &&
+         std::ranges::count(write->mutations, Action::kFreeze, &Mutation::action) > 0 &&
+         ChangesRowsIn(*write, placement::kAllCodes);
+}
+
+// Those that no later freeze of the batch undoes.
+std::vector<Mutation> LastingThaws(const std::vector<Mutation>& batch) {
+  std::vector<Mutation> thaws;
+  for (const Mutation& mutation : batch) {
+    if (mutation.action == Action::kThaw) thaws.push_back(mutation);
+    if (mutation.action != Action::kFreeze) continue;
+    std::erase_if(thaws,
+                  [&](const Mutation& thaw) { return thaw.key.graph == mutation.key.graph; });
+  }
+  return thaws;
+}
+
 }  // namespace
 
 Client::Client(Env& env, const ClientOptions& options, const std::vector<NodeId>& stores)
@@ -71,6 +96,7 @@ void Client::Administer(const placement::Order& order, Done done) {
 
 void Client::Cancel() {
   pieces_.clear();
+  held_.reset();
   scan_ = nullptr;
   order_.reset();
   done_ = nullptr;
@@ -81,9 +107,10 @@ void Client::Start(Call call, Done done) {
   call_ = std::move(call);
   done_ = std::move(done);
   result_ = {};
-  rerouted_ = false;
+  cut_at_.reset();
   const Outcome outcome = order_ ? Outcome::kOk : Validate(call_);
   if (outcome != Outcome::kOk) return EndPiece(outcome);
+  if (ChangesRowsAndFreezes(call_)) held_.emplace();
   Dispatch({.codes = placement::kAllCodes, .id = ++last_id_});
 }
 
@@ -103,7 +130,8 @@ void Client::Dispatch(Piece piece) {
     Piece part = piece;
     part.codes = piece.codes.Within(route->codes);
     piece.codes.first = part.codes.end;
-    Attempt(part, *route);
+    const bool waits = held_ && !ChangesRowsIn(std::get<WriteCall>(call_), part.codes);
+    waits ? held_->push_back(part) : Attempt(part, *route);
   }
 }
 
@@ -137,10 +165,10 @@ Call Client::CallFor(const Piece& piece) const {
 }
 
 void Client::Attempt(Piece piece, const Route& route) {
+  if (!cut_at_) cut_at_ = routes_.reshapings();
   if (!piece.seen) piece.seen = route.writes;
   if (piece.partition != route.partition || piece.epoch != route.epoch) {
     if (piece.epoch != 0) kRecut.Hit();
-    rerouted_ |= piece.epoch != 0;
     piece.id = ++last_id_;
     piece.partition = route.partition;
     piece.epoch = route.epoch;
@@ -251,22 +279,29 @@ void Client::EndPiece(Outcome outcome) {
     scan_->cursor_ = 0;
   }
   if (result_.outcome == Outcome::kOk) result_.outcome = outcome;
-  if (!pieces_.empty() || RepeatFreezing()) return;
+  if (!pieces_.empty() || SendHeld() || RepeatThaws()) return;
   Done done = std::move(done_);
   Cancel();
   done(std::move(result_));
 }
 
+bool Client::SendHeld() {
+  if (!held_) return false;
+  const std::vector<Piece> held = *std::exchange(held_, std::nullopt);
+  for (const Piece& piece : held) Dispatch(piece);
+  return !held.empty();
+}
+
 // A merged partition is frozen if either side was, and a split passes that on. So a side that a
-// thaw has yet to reach can freeze one that it has passed.
-bool Client::RepeatFreezing() {
+// thaw has yet to reach can freeze one that it has passed. It takes both: without the split, the
+// late piece thaws the whole. Neither can undo a freeze.
+bool Client::RepeatThaws() {
   auto* write = std::get_if<WriteCall>(&call_);
-  if (!std::exchange(rerouted_, false) || write == nullptr || result_.outcome != Outcome::kOk) {
-    return false;
-  }
-  std::erase_if(write->mutations, [](const Mutation& mutation) {
-    return mutation.action != Action::kFreeze && mutation.action != Action::kThaw;
-  });
+  if (write == nullptr || result_.outcome != Outcome::kOk || !cut_at_) return false;
+  const Reshapings before = *std::exchange(cut_at_, std::nullopt);
+  const Reshapings& now = routes_.reshapings();
+  if (now.merges == before.merges || now.partitions_made == before.partitions_made) return false;
+  write->mutations = LastingThaws(write->mutations);
   if (write->mutations.empty()) return false;
   write->number = ++writes_made_;
   Dispatch({.codes = placement::kAllCodes, .id = ++last_id_});

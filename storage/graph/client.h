@@ -45,6 +45,8 @@ class Client final : public Process {
   Client(Env& env, const ClientOptions& options, const std::vector<NodeId>& stores);
 
   // In order, and all or nothing within each partition that the client knows of when it begins.
+  // A merge can make two partitions one meanwhile: docs/graph-store.md says what that does to a
+  // freeze or a thaw.
   void Write(std::vector<Mutation> batch, Done done);
 
   // Elements that have expired by `live_at` count as absent. Get says kNotExist for an absent row.
@@ -98,8 +100,9 @@ class Client final : public Process {
   void OnRefusal(Piece piece, const Reply& reply);
   void OnRuling(NodeId from, const placement::OrderReply& reply);
   void EndPiece(Outcome outcome);
-  // Returns whether the call goes on, with its freezes and thaws alone.
-  bool RepeatFreezing();
+  // Each returns whether the call goes on.
+  bool SendHeld();
+  bool RepeatThaws();
   // Null unless it is still the route that the piece was sent by.
   Route* RouteOf(const Piece& piece);
 
@@ -116,7 +119,11 @@ class Client final : public Process {
   Scan* scan_ = nullptr;
   std::optional<placement::Order> order_;
   std::vector<Piece> pieces_;
-  bool rerouted_ = false;
+  // Set while a batch that freezes is changing rows. Its other pieces wait here, since after a
+  // merge their freeze would refuse those changes.
+  std::optional<std::vector<Piece>> held_;
+  // As of the call's first route.
+  std::optional<Reshapings> cut_at_;
   Result result_;
   Done done_;
 };

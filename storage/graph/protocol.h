@@ -47,6 +47,8 @@ struct Mutation {
   bool operator==(const Mutation&) const = default;
   static auto Fields(auto& self) { return std::tie(self.action, self.key, self.value); }
 
+  bool changes_rows() const { return action < Action::kFreeze && action != Action::kExpect; }
+
   Action action = Action::kPut;
   Key key;
   std::string value;

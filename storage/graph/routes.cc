@@ -27,6 +27,8 @@ void Routes::Refresh() {
 bool Routes::Adopt(const placement::Map& map) {
   if (map.version <= version_) return false;
   version_ = map.version;
+  reshapings_.partitions_made = map.partitions.size();
+  reshapings_.merges = std::ranges::count_if(map.partitions, &placement::Partition::merged);
   const std::map<Code, Route> old = std::exchange(routes_, {});
   for (const placement::Partition& partition : map.partitions) {
     if (!partition.routed()) continue;

@@ -26,6 +26,12 @@ struct Route {
   std::optional<uint64_t> writes;
 };
 
+// Counts that only grow.
+struct Reshapings {
+  size_t partitions_made = 0;
+  size_t merges = 0;
+};
+
 class Routes {
  public:
   // `stores` may grow, and must outlive it. It asks no more than once in each `pause`.
@@ -39,6 +45,8 @@ class Routes {
   // Null until there is a map with partitions. Pointers last until the next Adopt.
   Route* OwnerOf(Code code);
 
+  const Reshapings& reshapings() const { return reshapings_; }
+
   NodeId NextStore() { return stores_[++turn_ % stores_.size()]; }
 
  private:
@@ -48,6 +56,7 @@ class Routes {
   size_t turn_;
   Instant may_ask_at_ = Instant::min();
   uint64_t version_ = 0;
+  Reshapings reshapings_;
   // By first code.
   std::map<Code, Route> routes_;
 };

@@ -145,9 +145,9 @@ class Executor {
 
   absl::StatusOr<Outcome> Mutate(CodeRange codes, const Mutation& mutation) {
     const Key& key = mutation.key;
-    const bool changes_rows =
-        mutation.action < Action::kFreeze && mutation.action != Action::kExpect;
-    if (changes_rows && std::ranges::count(estate_.frozen, key.graph) > 0) return Outcome::kExcess;
+    if (mutation.changes_rows() && std::ranges::count(estate_.frozen, key.graph) > 0) {
+      return Outcome::kExcess;
+    }
     Selection doomed{key.table, key.graph, key.codes().Within(codes)};
     switch (mutation.action) {
       case Action::kPut:

@@ -95,26 +95,97 @@ TEST(GraphCluster, AMergeKeepsEveryRowAndRemovesTheDataOfItsSource) {
   EXPECT_THAT(Names(rig, Scan(kPeople)), testing::IsEmpty());
 }
 
-TEST(GraphCluster, AThawThatAMergeAndASplitOvertakeStillThawsBothSides) {
-  ClusterRig rig(1, {.placement = {.partitions = 2, .min_stores = 1}});
-  const Key everywhere{.graph = 1, .code = kEveryOwner};
-  ASSERT_EQ(rig.Write({{Action::kFreeze, everywhere}}), Outcome::kOk);
-  // The lower side's piece is sent first. All the others are lost, until there is a third
-  // partition.
-  int requests = 0;
-  rig.cluster.fabric().AddFilter({.matches = [&](const sim::Envelope& message) {
-    return message.label == kRequestLabel && ++requests > 1 &&
-           rig.store(1).map().OwnerOf(32'768)->id != PartitionId{3};
-  }});
-  for (const auto& [kind, delay] :
-       {std::pair(Order::Kind::kMerge, 1s), {Order::Kind::kSplit, 3s}}) {
-    rig.cluster.server(ServerId(1)).clock().After(delay, [&rig, order = Order{kind, 32'768}] {
+// Batches for two partitions, which are reshaped while a part is on its way.
+class Overtaken : public testing::TestWithParam<int> {
+ protected:
+  static constexpr Code kMiddle = 32'768;
+
+  // The client learns both routes and both counts of writes, so each part takes one request.
+  void SetUp() override { ASSERT_EQ(rig.Write(People(10)), Outcome::kOk); }
+  void TearDown() override { rig.cluster.Shutdown(); }
+
+  void OrderAfter(Duration delay, Order::Kind kind, Code code) {
+    rig.cluster.server(ServerId(1)).clock().After(delay, [this, order = Order{kind, code}] {
       EXPECT_EQ(rig.store(1).driver()->Submit(order), placement::Ruling::kAccepted);
     });
   }
+
+  // Until `owner` has the last code, it loses every request but the one that the parameter counts
+  // to. Either part may arrive first.
+  void DelayOnePartUntil(PartitionId owner) {
+    writes_before_ = MostWrites();
+    rig.cluster.fabric().AddFilter({.matches = [this, owner](const sim::Envelope& message) {
+      return message.label == kRequestLabel && ++requests_ != GetParam() &&
+             rig.store(1).map().OwnerOf(placement::kCodes - 1)->id != owner;
+    }});
+  }
+
+  // Since the delay began, at whichever end of the codes has had more. A merge adds up the parts.
+  uint64_t WritesApplied() { return MostWrites() - writes_before_; }
+
+  const Key everywhere{.graph = 1, .code = kEveryOwner};
+  ClusterRig rig{1, {.placement = {.partitions = 2, .min_stores = 1}}};
+
+ private:
+  uint64_t WritesAt(Code code) {
+    Server& store = rig.store(1);
+    return store.shard(store.map().OwnerOf(code)->id)->machine().status().estate.writes;
+  }
+  uint64_t MostWrites() { return std::max(WritesAt(0), WritesAt(placement::kCodes - 1)); }
+
+  int requests_ = 0;
+  uint64_t writes_before_ = 0;
+};
+
+TEST_P(Overtaken, ByAMergeAndASplitAThawStillThawsBothSides) {
+  ASSERT_EQ(rig.Write({{Action::kFreeze, everywhere}}), Outcome::kOk);
+  DelayOnePartUntil(PartitionId{3});
+  OrderAfter(1s, Order::Kind::kMerge, kMiddle);
+  OrderAfter(3s, Order::Kind::kSplit, kMiddle);
   ASSERT_EQ(rig.Write({{Action::kThaw, everywhere}}), Outcome::kOk);
   EXPECT_EQ(rig.Write(People(10)), Outcome::kOk);
-  rig.cluster.Shutdown();
+}
+
+TEST_P(Overtaken, ByAMergeAndASplitAFreezeAppliesOnce) {
+  DelayOnePartUntil(PartitionId{3});
+  OrderAfter(1s, Order::Kind::kMerge, kMiddle);
+  OrderAfter(3s, Order::Kind::kSplit, kMiddle);
+  ASSERT_EQ(rig.Write({{Action::kThaw, everywhere}, {Action::kFreeze, everywhere}}), Outcome::kOk);
+  EXPECT_EQ(WritesApplied(), 2);
+  EXPECT_EQ(rig.Write(People(10)), Outcome::kExcess);
+}
+
+TEST_P(Overtaken, ByASplitAloneAThawAppliesOnce) {
+  DelayOnePartUntil(PartitionId{3});
+  OrderAfter(1s, Order::Kind::kSplit, kMiddle + 1);
+  ASSERT_EQ(rig.Write({{Action::kThaw, everywhere}}), Outcome::kOk);
+  EXPECT_EQ(WritesApplied(), 1);
+}
+
+TEST_P(Overtaken, ByAMergeAloneAThawAppliesOnce) {
+  ASSERT_EQ(rig.Write({{Action::kFreeze, everywhere}}), Outcome::kOk);
+  DelayOnePartUntil(PartitionId{1});
+  OrderAfter(1s, Order::Kind::kMerge, kMiddle);
+  ASSERT_EQ(rig.Write({{Action::kThaw, everywhere}}), Outcome::kOk);
+  EXPECT_EQ(WritesApplied(), 2);
+  EXPECT_EQ(rig.Write(People(10)), Outcome::kOk);
+}
+
+TEST_P(Overtaken, ByAMergeAPutIsNotRefusedByTheFreezeThatFollowsIt) {
+  DelayOnePartUntil(PartitionId{1});
+  OrderAfter(1s, Order::Kind::kMerge, kMiddle);
+  const Mutation put{Action::kPut, {.graph = 1, .code = kMiddle}, "v"};
+  EXPECT_EQ(rig.Write({put, {Action::kFreeze, everywhere}}), Outcome::kOk);
+  EXPECT_EQ(rig.Write({put}), Outcome::kExcess);
+}
+
+INSTANTIATE_TEST_SUITE_P(EitherPart, Overtaken, testing::Values(1, 2));
+
+TEST(GraphCluster, AFreezeAfterAPutReachesThePartitionsThatThePutDoesNot) {
+  ClusterRig rig(1, {.placement = {.partitions = 2, .min_stores = 1}});
+  const Mutation freeze{Action::kFreeze, {.graph = 1, .code = kEveryOwner}};
+  ASSERT_EQ(rig.Write({{Action::kPut, {.graph = 1, .code = 0}}, freeze}), Outcome::kOk);
+  EXPECT_EQ(rig.Write({{Action::kPut, {.graph = 1, .code = 40'000}}}), Outcome::kExcess);
 }
 
 TEST(GraphCluster, AnInterruptedScanResumesAcrossASplitWithoutGapsOrRepeats) {
