@@ -50,19 +50,25 @@ void Walker::Act() {
   }
   began_ = shared_.context.kernel().now();
   const uint32_t cold = ledger_.vertices() - shared_.hot_vertices;
-  if (std::exchange(must_load_, false)) return Write(Consecutive(shared_.hot_vertices, cold));
+  const auto think = [this] { Think(); };
+  if (std::exchange(must_load_, false)) {
+    return Write(Consecutive(shared_.hot_vertices, cold), Span::kOwners, think);
+  }
+  if (random_.Chance(shared_.wide_batches)) {
+    return Write(Consecutive(first_vertex_, kVerticesEach), Span::kWide, think);
+  }
   const uint64_t choice = random_.Below(5);
   if (choice < 3) {
     const uint32_t count = random_.OneIn(4) ? 2 : 1;
     const auto first = static_cast<uint32_t>(random_.Below(kVerticesEach - count + 1));
-    return Write(Consecutive(first_vertex_ + first, count));
+    return Write(Consecutive(first_vertex_ + first, count), Span::kOwners, think);
   }
   if (choice == 3) {
     const uint32_t one = DrawVertex();
-    return MultiGet({one, (one + 1) % ledger_.vertices()}, [this] { Think(); });
+    return MultiGet({one, (one + 1) % ledger_.vertices()}, think);
   }
   const graph::Selection selection = DrawSelection();
-  Scan(selection, static_cast<uint32_t>(random_.Between(1, 8 + cold / 2)), [this] { Think(); });
+  Scan(selection, static_cast<uint32_t>(random_.Between(1, 8 + cold / 2)), think);
 }
 
 void Walker::ReadBack(Task done) {
@@ -78,20 +84,27 @@ void Walker::ScanTablesFrom(size_t table) {
        [this, table] { ScanTablesFrom(table + 1); });
 }
 
-void Walker::Write(std::vector<uint32_t> vertices) {
+void Walker::Write(std::vector<uint32_t> vertices, Span span, Task done) {
   const graph::Timestamp now = graph::TimestampOf(env_.clock().WallNow());
   std::vector<graph::Mutation> batch;
   for (const uint32_t vertex : vertices) {
     const graph::Timestamp expiry = random_.OneIn(2) ? now + random_.Below(kLongestLifeMillis) : 0;
     std::ranges::move(ledger_.BeginWrite(vertex, expiry), std::back_inserter(batch));
   }
+  for (graph::Mutation& mutation : batch) {
+    // The prefix names the vertex, so the same rows go.
+    if (span == Span::kWide && mutation.action == graph::Action::kDeletePrefix) {
+      mutation.key.code = graph::kEveryOwner;
+    }
+  }
   if (random_.OneIn(kCompactOneIn)) batch.push_back({graph::Action::kCompact, batch.front().key});
   client_.Write(std::move(batch),
-                [this, vertices = std::move(vertices)](const graph::Result& result) {
-                  const bool done = Succeeded(result.outcome, Outcome::kSessionExpired);
-                  for (const uint32_t vertex : vertices) ledger_.EndWrite(vertex, done);
-                  done ? Count(true) : shared_.context.CountUnanswered();
-                  Think();
+                [this, vertices = std::move(vertices), began = shared_.context.kernel().now(),
+                 done = std::move(done)](const graph::Result& result) mutable {
+                  const bool applied = Succeeded(result.outcome, Outcome::kSessionExpired);
+                  for (const uint32_t vertex : vertices) ledger_.EndWrite(vertex, applied);
+                  applied ? Count(true, began) : shared_.context.CountUnanswered();
+                  done();
                 });
 }
 
@@ -108,7 +121,7 @@ void Walker::MultiGet(std::vector<uint32_t> vertices, Task done) {
                        ledger_.CheckMultiGet(
                            vertices, live_at,
                            {began, ledger_.Now(), std::move(result.rows), shared_.latest_time()});
-                       Count(false);
+                       Count(false, began_);
                      }
                      done();
                    });
@@ -174,13 +187,17 @@ void Walker::OnPage(graph::Result page) {
   scan_log_->OnPage(std::move(page), then, shared_.latest_time());
   const bool cut_short = then == kNewInstant && shared_.context.recovering() &&
                          (!stopped_ || ++partitions_scanned_ == kMostPartitionsReadBack);
+  if (then == kSameInstant && !shared_.context.recovering() &&
+      random_.Chance(shared_.writes_between_pages)) {
+    return Write(Consecutive(first_vertex_, kVerticesEach), Span::kOwners, [this] { NextPage(); });
+  }
   if (!scan_->finished() && !cut_short) return NextPage();
-  Count(false);
+  Count(false, began_);
   std::exchange(scan_done_, {})();
 }
 
-void Walker::Count(bool is_write) {
-  if (!stopped_) shared_.context.CountAcknowledged(is_write, began_);
+void Walker::Count(bool is_write, Duration began) {
+  if (!stopped_) shared_.context.CountAcknowledged(is_write, began);
 }
 
 bool Walker::Succeeded(Outcome outcome, Outcome tolerated) {

@@ -22,6 +22,8 @@ class Walker {
     const std::vector<NodeId>& stores;
     graph::ClientOptions options;
     sim::DurationDistribution think;
+    Probability wide_batches;
+    Probability writes_between_pages;
     Ledger ledger;
     // The walkers' own. The ledger's others are cold: no later write hides their loss.
     uint32_t hot_vertices;
@@ -41,9 +43,12 @@ class Walker {
   void OnMessage(NodeId from, std::string_view bytes) { client_.OnMessage(from, bytes); }
 
  private:
+  // A wide batch has a part for every partition, whether or not it holds one of the vertices.
+  enum class Span { kOwners, kWide };
+
   void Think();
   void Act();
-  void Write(std::vector<uint32_t> vertices);
+  void Write(std::vector<uint32_t> vertices, Span span, Task done);
   void MultiGet(std::vector<uint32_t> vertices, Task done);
   uint32_t DrawVertex();
   graph::Selection DrawSelection();
@@ -51,7 +56,7 @@ class Walker {
   void Scan(const graph::Selection& selection, uint32_t page_rows, Task done);
   void NextPage();
   void OnPage(graph::Result page);
-  void Count(bool is_write);
+  void Count(bool is_write, Duration began);
   // Whether it is kOk, after reporting any outcome that no valid call can have.
   bool Succeeded(graph::Outcome outcome, graph::Outcome tolerated);
   graph::Timestamp DrawLiveAt();

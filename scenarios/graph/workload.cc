@@ -50,6 +50,14 @@ void GraphWorkload::Declare(sim::Vocabulary& system) {
        .summary = "A walker's pause between calls.",
        .fallback = {"0ms..200ms"}, .swarm = {"0ms..60ms", "0ms..200ms"},
        .draw = sim::Draw::kEachUse},
+      {.name = "workload.wide_batches", .type = sim::ValueType::kProbability,
+       .summary = "The chance that a walker's call is a batch for all its vertices, with a part for "
+                  "every partition.",
+       .fallback = {"0"}, .swarm = {"0.2..0.7", "0"}},
+      {.name = "workload.writes_between_pages", .type = sim::ValueType::kProbability,
+       .summary = "The chance that a walker replaces its vertices before it asks for more of a "
+                  "partition's scan.",
+       .fallback = {"0"}, .swarm = {"0.2..1", "0"}},
       {.name = "workload.caretaker", .type = sim::ValueType::kFlag,
        .summary = "The first client also activates stores, and freezes and thaws a graph.",
        .fallback = {"false"}},
@@ -71,6 +79,8 @@ GraphWorkload::GraphWorkload(sim::ClientContext& context, const std::vector<Node
               stores,
               ClientOptionsOf(context.settings()),
               context.settings().Distribution("workload.walker_think"),
+              context.settings().Chance("workload.wide_batches"),
+              context.settings().Chance("workload.writes_between_pages"),
               Ledger(context.kernel(),
                      HotVerticesOf(context.settings()) + ColdVerticesOf(context.settings()),
                      first_vertex_name),
