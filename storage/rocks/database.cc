@@ -8,6 +8,7 @@
 #include "core/env/assert.h"
 #include "storage/rocks/events.h"
 #include "storage/rocks/file_adapter.h"
+#include "storage/rocks/manifest_guard.h"
 #include "storage/rocks/quiet_env.h"
 #include "storage/rocks/settings.h"
 
@@ -241,6 +242,7 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(FileSystem& files,
   FAULTLINE_ASSIGN_OR_RETURN(const std::vector<std::string> names, files.List(directory));
   const auto is_table = [](const std::string& name) { return name.ends_with(".sst"); };
   if (std::ranges::none_of(names, is_table)) return absl::DataLossError("it was never flushed");
+  FAULTLINE_RETURN_IF_ERROR(CheckManifest(files, directory, names));
   FAULTLINE_RETURN_IF_ERROR(database->Open(mode));
   return database;
 }

@@ -78,8 +78,7 @@ rocksdb::DBOptions DatabaseSettings(rocksdb::Env& env, Database::Mode mode) {
   options.create_if_missing = options.error_if_exists = mode == Database::Mode::kCreate;
   options.atomic_flush = true;
   options.avoid_flush_during_shutdown = true;
-  // RocksDB skips the rest of a 32 KiB block of its manifest when it meets zeros, as a lost write
-  // leaves. Within one block that only takes it back to an earlier flush.
+  // The manifest is read whole at every start.
   options.max_manifest_file_size = 16 << 10;
 
   options.max_file_opening_threads = 1;
