@@ -58,7 +58,8 @@ struct Relay {
   Heartbeat heartbeat;
 };
 
-// From a client to any store, which answers if its map is newer.
+// To any store, which answers if its map is newer. If it is older than the map of a store that
+// asks, it asks back.
 struct MapQuery {
   bool operator==(const MapQuery&) const = default;
   static auto Fields(auto& self) { return std::tie(self.version); }

@@ -1,9 +1,15 @@
 // Where each message to a store goes.
 #include <utility>
 
+#include "core/env/instrumentation.h"
 #include "storage/graph/server/server.h"
 
 namespace faultline::graph {
+namespace {
+
+const Probe kMapSought("graph.map-sought", "A shard's leader asked a follower for its newer map.");
+
+}  // namespace
 
 void Server::OnMessage(NodeId from, std::string_view bytes) {
   if (!nonce_ || bytes.empty()) return;
@@ -55,10 +61,19 @@ void Server::OnPeerMessage(NodeId from, PeerMessage message) {
   }
 }
 
+void Server::OnMapQuery(NodeId from, uint64_t version) {
+  if (version < map_.version) {
+    placement::Send(transport_, from, map_);
+  } else if (version > NewestVersion() && !IsClient(from)) {
+    kMapSought.Hit();
+    placement::Send(transport_, from, placement::MapQuery{map_.version});
+  }
+}
+
 void Server::OnPlacementMessage(NodeId from, placement::Message message) {
   using namespace placement;
   if (const auto* query = std::get_if<MapQuery>(&message)) {
-    if (query->version < map_.version) Send(transport_, from, map_);
+    OnMapQuery(from, query->version);
   } else if (const auto* request = std::get_if<OrderRequest>(&message)) {
     driver_ ? driver_->OnOrder(from, *request)
             : Send(transport_, from, OrderReply{request->id, Ruling::kNotLeader});
@@ -72,7 +87,7 @@ void Server::OnPlacementMessage(NodeId from, placement::Message message) {
   } else if (const auto* transfer = std::get_if<Transfer>(&message)) {
     if (Shard* own = shard(transfer->partition)) own->HandOver(transfer->to);
   } else if (auto* map = std::get_if<Map>(&message)) {
-    if (map->version <= (next_map_ ? next_map_->version : map_.version)) return;
+    if (map->version <= NewestVersion()) return;
     next_map_ = std::move(*map);
     SaveMap();
   }

@@ -2,6 +2,7 @@
 #include "storage/graph/server/server.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include <fmt/core.h>
@@ -88,6 +89,21 @@ void Server::Beat() {
   }
   const placement::Message message = std::move(heartbeat);
   for (const NodeId node : options_.drivers) placement::Send(transport_, node, message);
+  OfferMap();
+}
+
+// A shard can go on leading while no replica of the driver reaches its store. If it never heard of
+// a split or a merge, a range that the other side has fenced would stay without an owner.
+void Server::OfferMap() {
+  std::set<NodeId> leaders;
+  for (const auto& [id, each] : shards_) {
+    if (each->closing() || each->raft() == nullptr) continue;
+    if (map_.FindPartition(id)->reshaping()) leaders.insert(each->raft()->leader());
+  }
+  for (const NodeId leader : leaders) {
+    if (leader == NodeId::kNone || leader == env_.self()) continue;
+    placement::Send(transport_, leader, placement::MapQuery{map_.version});
+  }
 }
 
 Shard* Server::shard(PartitionId id) {

@@ -39,11 +39,14 @@ class Server final : public Process, private Listener {
   void Start(Metadata::Content stored, const std::vector<std::string>& directories);
   void TickAfter(Duration delay);
   void Beat();
+  void OfferMap();
 
   void OnRequest(NodeId client, Request request);
   void OnRaftMessage(NodeId from, std::string_view bytes);
   void OnPeerMessage(NodeId from, PeerMessage message);
   void OnPlacementMessage(NodeId from, placement::Message message);
+  void OnMapQuery(NodeId from, uint64_t version);
+  uint64_t NewestVersion() const { return next_map_ ? next_map_->version : map_.version; }
 
   // A map is durable before anything is done about it, so a restart never goes back on one.
   void SaveMap();
