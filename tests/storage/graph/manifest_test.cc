@@ -21,11 +21,12 @@ struct ThreeFamilies {
     FAULTLINE_ASSERT(Open().ok());
   }
 
-  absl::StatusOr<std::unique_ptr<Database>> Open(Database::Mode mode = Database::Mode::kExisting) {
+  absl::StatusOr<std::unique_ptr<Database>> Open(
+      Database::Mode mode = Database::Mode::kExisting) const {
     return Database::Open(*files, "db", mode, {kNames}, {});
   }
 
-  std::string ManifestPath() {
+  std::string ManifestPath() const {
     std::string name = disk.Peek("db/CURRENT").value();
     name.pop_back();
     return "db/" + name;
