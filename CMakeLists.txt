@@ -1,10 +1,18 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(faultline VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Deterministic simulation testing for consensus storage")
+
+if((CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16) OR
+   (CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 22))
+  message(FATAL_ERROR "Faultline needs GCC 16 or clang 22, and ${CMAKE_CXX_COMPILER} is version "
+                      "${CMAKE_CXX_COMPILER_VERSION}. Set CXX, and configure a new build folder.")
+endif()
 
 include(cmake/parts.cmake)
 
 set(CMAKE_CXX_EXTENSIONS OFF)
+# There are no modules, and looking for them would read each source twice and undo unity builds.
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 find_package(absl REQUIRED)

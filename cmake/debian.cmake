@@ -12,6 +12,6 @@ if(FAULTLINE_WITH_HARNESS)
   string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS
          ", libboost-context-dev, libpugixml-dev, libtomlplusplus-dev")
 endif()
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "cmake (>= 3.25), g++ (>= 4:12) | clang, ninja-build")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ninja-build)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libasio-dev, libgtest-dev, librocksdb-dev")
 include(CPack)

@@ -25,16 +25,18 @@ endfunction()
 function(faultline_fill_target target)
   file(GLOB sources CONFIGURE_DEPENDS *.cc)
   target_sources(${target} PRIVATE ${sources})
-  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_compile_features(${target} PUBLIC cxx_std_23)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
-    # g++ 12 raises these on correct uses of std::string and std::optional.
-    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized -Wshadow=local -Wno-shadow>
+    # g++ raises the first on correct moves of an absl::StatusOr.
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wshadow=local -Wno-shadow>
     # Small structs are often read just after they are written, and a vector load of two fields
     # stalls until both stores are done.
     -fno-tree-slp-vectorize
     -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+  # Debian's Abseil includes <ciso646>, which has a #warning. So does whatever includes our headers.
+  target_compile_options(${target} PUBLIC -Wno-cpp)
   if(NOT PROJECT_IS_TOP_LEVEL)
     # Another project's flags and compiler must not make errors of our code.
     target_compile_options(${target} PRIVATE -w)

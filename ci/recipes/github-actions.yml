@@ -18,7 +18,8 @@ jobs:
   # Shards must come from one build, or the merge refuses them.
   build:
     runs-on: ubuntu-latest
-    container: debian:12
+    # Set this variable to an image of Debian 12 that has GCC 16 and CMake 4.4.
+    container: ${{ vars.FAULTLINE_BUILD_IMAGE }}
     steps:
       - uses: actions/checkout@v4
       - run: ci/build faultline

@@ -75,12 +75,12 @@ Candidate::Candidate(State& state, Campaign campaign)
 
 void Candidate::OnReply(NodeId from, Term term, const VoteReply& reply) {
   if (!reply.granted || reply.poll != polling() || term != term_) return;
-  if (std::ranges::count(backers_, from) == 0) backers_.push_back(from);
+  if (!std::ranges::contains(backers_, from)) backers_.push_back(from);
 }
 
 bool Candidate::Won() const {
   return state_.configuration().HasQuorum(
-      [&](NodeId node) { return std::ranges::count(backers_, node) > 0; });
+      [&](NodeId node) { return std::ranges::contains(backers_, node); });
 }
 
 }  // namespace faultline::raft

@@ -155,7 +155,7 @@ void Leader::OnDenial(NodeId from, const RepairDenial& denial) {
   const Log& log = state_.log;
   if (log.damaged().empty() || denial.entry != log.IdAt(log.damaged().front())) return;
   if (std::exchange(denied_, denial.entry) != denial.entry) deniers_.clear();
-  const auto denies = [&](NodeId node) { return std::ranges::count(deniers_, node) > 0; };
+  const auto denies = [&](NodeId node) { return std::ranges::contains(deniers_, node); };
   if (!denies(from)) deniers_.push_back(from);
   // They spoke in this term, so no earlier leader can still give them the entry.
   if (!state_.configuration().BlocksEachHalf(denies)) return;

@@ -86,7 +86,7 @@ void Snapshots::OnRequest(NodeId from, const ChunkRequest& request) {
   }
   if (state_.snapshot_damaged || request.offset >= snapshot.size) return;
   pinned_until_ = state_.now + kFetchPatience * state_.options.election_timeout;
-  if (std::ranges::count(readers_, from) > 0) return;
+  if (std::ranges::contains(readers_, from)) return;
   readers_.push_back(from);
   state_.effects.ReadChunk(from, snapshot, request.offset);
 }

@@ -3,9 +3,7 @@
 namespace faultline::graph_binding {
 
 bool Budget::Allow(NodeId node, const sim::Disk& disk, const sim::Damage& damage) {
-  const auto within = [&](const char* folder) {
-    return damage.path.find(folder) != std::string::npos;
-  };
+  const auto within = [&](const char* folder) { return damage.path.contains(folder); };
   if (within("/data-")) return true;
   if (!MayHarm(node) || !(within("/snapshots/") || logs_.Spend(disk, damage))) return false;
   victim_ = node;

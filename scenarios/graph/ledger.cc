@@ -186,7 +186,7 @@ void Ledger::CheckMultiGet(std::span<const uint32_t> asked, graph::Timestamp liv
   for (const uint32_t vertex : asked) {
     const std::vector<graph::Key> keys = KeysOf(NameNumberOf(vertex));
     const auto wanted = [&](const Row& row) {
-      return std::ranges::count(keys, row.key) > 0 &&
+      return std::ranges::contains(keys, row.key) &&
              !graph::IsExpired(row.key.table, row.value, live_at);
     };
     Explain(vertex, wanted, read, owned[NameOf(vertex)]);

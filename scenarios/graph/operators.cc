@@ -8,7 +8,6 @@
 #include "scenarios/graph/kv_driver.h"
 #include "scenarios/graph/system.h"
 #include "sim/fault/firing.h"
-#include "sim/network/node_set.h"
 
 namespace faultline::graph_binding {
 namespace {
@@ -83,7 +82,7 @@ void MoveShard(sim::Firing& firing) {
       driver != nullptr ? driver->map().OwnerOf(ChosenCode(firing)) : nullptr;
   if (partition == nullptr || partition->moving()) return;
   std::vector<NodeId> from = firing.targets();
-  std::erase_if(from, [&](NodeId node) { return !sim::Contains(partition->voters, node); });
+  std::erase_if(from, [&](NodeId node) { return !std::ranges::contains(partition->voters, node); });
   std::vector<NodeId> to = firing.cluster().servers();
   std::erase_if(to, [&](NodeId node) {
     return partition->HostedBy(node) || driver->map().StateOf(node) != placement::StoreState::kUp;
@@ -141,8 +140,9 @@ void TransferLeader(sim::Firing& firing) {
   if (leader == NodeId::kNone || firing.cluster().server(leader).paused()) return;
   graph::Shard& shard = *system.ServerOf(leader)->shard(partition->id);
   std::vector<NodeId> heirs = shard.raft()->state().configuration().voters;
-  std::erase_if(
-      heirs, [&](NodeId node) { return node == leader || !sim::Contains(firing.targets(), node); });
+  std::erase_if(heirs, [&](NodeId node) {
+    return node == leader || !std::ranges::contains(firing.targets(), node);
+  });
   if (heirs.empty() || !shard.raft()->MayTransfer()) return;
   const NodeId heir = firing.random().Pick(heirs);
   firing.TookEffect(

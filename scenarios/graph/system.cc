@@ -188,7 +188,7 @@ std::vector<std::string> GraphSystem::Status() {
     if (lines.size() > kMostStatusLines) return;
     for (const NodeId node : context_.cluster().servers()) {
       const raft::Raft* raft = RaftOf(node, group);
-      if (raft == nullptr && std::ranges::count(voters, node) == 0) continue;
+      if (raft == nullptr && !std::ranges::contains(voters, node)) continue;
       lines.push_back(fmt::format("{} on {}: {}", GroupName(group), node,
                                   raft != nullptr ? raft->Describe() : "not running"));
     }

@@ -1,10 +1,10 @@
 #include "scenarios/libraft/system.h"
 
+#include <algorithm>
 #include <array>
 #include <ranges>
 
 #include "core/env/instrumentation.h"
-#include "sim/network/node_set.h"
 
 namespace faultline::libraft_binding {
 namespace {
@@ -73,11 +73,11 @@ std::string LibraftSystem::Lagging(std::span<const NodeId> healed) {
   const NodeId leader = Leader();
   if (leader == NodeId::kNone) return "there is no leader";
   // A leader that was not healed may be unable to reach some of those that were.
-  if (!sim::Contains(healed, leader)) return "";
+  if (!std::ranges::contains(healed, leader)) return "";
   const raft_index committed = StateOf(leader)->commit_index;
   for (const raft_server& member : MembersOf(*StateOf(leader))) {
     const NodeId node = ServerId(static_cast<uint32_t>(member.id));
-    if (member.role == RAFT_SPARE || !sim::Contains(healed, node)) continue;
+    if (member.role == RAFT_SPARE || !std::ranges::contains(healed, node)) continue;
     const ::raft* state = StateOf(node);
     if (state == nullptr) return fmt::format("{} is not running", node);
     if (state->last_applied < committed) {

@@ -3,18 +3,16 @@
 #include <algorithm>
 #include <utility>
 
-#include "sim/network/node_set.h"
 #include "storage/logdb/format.h"
 
 namespace faultline::scenarios {
 namespace {
 
-bool IsSnapshot(const sim::Damage& damage) {
-  return damage.path.find("/snapshots/") != std::string::npos;
-}
+bool IsSnapshot(const sim::Damage& damage) { return damage.path.contains("/snapshots/"); }
 
 size_t CountAmong(const std::vector<NodeId>& nodes, const std::vector<NodeId>& voters) {
-  return std::ranges::count_if(nodes, [&](NodeId node) { return sim::Contains(voters, node); });
+  return std::ranges::count_if(nodes,
+                               [&](NodeId node) { return std::ranges::contains(voters, node); });
 }
 
 bool IsMinority(const std::vector<NodeId>& nodes, const std::vector<NodeId>& voters) {
@@ -43,9 +41,9 @@ bool DamageBudget::Allow(NodeId node, const sim::Disk& disk, const sim::Damage& 
   }
   if (!IsSnapshot(damage) && !stores_[node].Spend(disk, damage)) return false;
 
-  if (mode_ == Mode::kMinority && !sim::Contains(damaged_, node)) damaged_.push_back(node);
+  if (mode_ == Mode::kMinority && !std::ranges::contains(damaged_, node)) damaged_.push_back(node);
   if (keeper != NodeId::kNone) {
-    if (!sim::Contains(keepers_, keeper)) keepers_.push_back(keeper);
+    if (!std::ranges::contains(keepers_, keeper)) keepers_.push_back(keeper);
     harmed_[node].push_back(*span);
   }
   return true;
@@ -53,7 +51,7 @@ bool DamageBudget::Allow(NodeId node, const sim::Disk& disk, const sim::Damage& 
 
 bool DamageBudget::StaysMinority(NodeId node) const {
   std::vector<NodeId> damaged = damaged_;
-  if (!sim::Contains(damaged, node)) damaged.push_back(node);
+  if (!std::ranges::contains(damaged, node)) damaged.push_back(node);
   return std::ranges::all_of(group_.Electorates(), [&](const std::vector<NodeId>& voters) {
     return IsMinority(damaged, voters);
   });
@@ -114,8 +112,8 @@ std::vector<NodeId> DamageBudget::RecoverableQuorum(const std::vector<NodeId>& s
   for (const std::vector<NodeId>& voters : group_.Electorates()) {
     for (const NodeId server : servers) {
       if (2 * CountAmong(quorum, voters) > voters.size()) break;
-      if (sim::Contains(voters, server) && !sim::Contains(quorum, server) &&
-          !sim::Contains(damaged_, server)) {
+      if (std::ranges::contains(voters, server) && !std::ranges::contains(quorum, server) &&
+          !std::ranges::contains(damaged_, server)) {
         quorum.push_back(server);
       }
     }

@@ -57,7 +57,7 @@ void GroupChecker::Watch::OnConfiguration(const raft::Configuration& configurati
   configuration_ = configuration;
   auto& uncommitted = group_.uncommitted_;
   const std::pair seen(index, configuration);
-  if (std::ranges::count(uncommitted, seen) == 0) uncommitted.push_back(seen);
+  if (!std::ranges::contains(uncommitted, seen)) uncommitted.push_back(seen);
   std::erase_if(uncommitted, [&](const auto& each) {
     return each.first <= group_.durability_.committed().index;
   });

@@ -8,7 +8,6 @@
 
 #include "scenarios/raft_kv/system.h"
 #include "sim/fault/firing.h"
-#include "sim/network/node_set.h"
 
 namespace faultline::scenarios {
 namespace {
@@ -37,7 +36,8 @@ void TransferLeader(sim::Firing& firing) {
   if (raft == nullptr || !raft->MayTransfer()) return;
   const NodeId leader = raft->state().self();
   for (const NodeId target : firing.targets()) {
-    if (target == leader || !sim::Contains(raft->state().configuration().voters, target)) continue;
+    if (target == leader || !std::ranges::contains(raft->state().configuration().voters, target))
+      continue;
     firing.TookEffect(fmt::format("from {}", leader));
     Ask(firing, leader,
         [&](replica::Replica& replica) { return replica.TransferLeadership(target); });

@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "scenarios/raft_kv/options.h"
-#include "sim/network/node_set.h"
 
 namespace faultline::scenarios {
 namespace {
@@ -101,7 +100,7 @@ std::string RaftKvSystem::Lagging(std::span<const NodeId> healed) {
   const NodeId leader = Leader();
   if (leader == NodeId::kNone) return "there is no leader";
   // A leader that was not healed may be unable to reach some of those that were.
-  if (!sim::Contains(healed, leader)) return "";
+  if (!std::ranges::contains(healed, leader)) return "";
   const raft::State& state = RaftOf(leader)->state();
   if (state.configuration().joint()) {
     return fmt::format("the members are still {}", state.configuration().ToString());

@@ -23,7 +23,7 @@ uint32_t LatestProducer(const Problem& problem, const Action& observer) {
     if (action.call > observer.deadline) {
       break;
     }
-    if (action.effect == Effect::kAppend ? std::ranges::count(tokens, action.to) > 0
+    if (action.effect == Effect::kAppend ? std::ranges::contains(tokens, action.to)
                                          : action.SetsValue() && action.to == observer.from) {
       latest = index;
     }

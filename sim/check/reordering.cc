@@ -134,9 +134,8 @@ class Reordering {
       Entry& entry = unanswered_[index];
       if (entry.is_taken) continue;
       credit_ -= static_cast<int64_t>(wanted_.size() / kBytesPerCredit);
-      const bool is_wanted = entry.effect == Effect::kAppend
-                                 ? wanted_.find(entry.written) != std::string_view::npos
-                                 : wanted_.starts_with(entry.written);
+      const bool is_wanted = entry.effect == Effect::kAppend ? wanted_.contains(entry.written)
+                                                             : wanted_.starts_with(entry.written);
       if (is_wanted && Allows(entry)) {
         entry.is_taken = true;
         Apply(entry, kFirstUnanswered + index);

@@ -17,7 +17,7 @@ int64_t ParseOne(Key key, const std::string& text, const std::string& flag) {
 }  // namespace
 
 SeedRange ParseSeeds(const std::string& text) {
-  const bool is_count = text.find("..") == std::string::npos;
+  const bool is_count = !text.contains("..");
   Member range = ParseMember({.name = "the seeds", .min = is_count ? 1 : 0}, text, "--seeds");
   if (is_count) range.low = 1;
   return {static_cast<uint64_t>(range.low), static_cast<uint64_t>(range.high)};

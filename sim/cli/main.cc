@@ -102,8 +102,8 @@ Exit status: 0 passed, 1 a check failed, 2 bad usage or input, 3 undecided, 130 
   }
 
   bool HasDemo() const {
-    return std::ranges::count(invocation_.catalog.built_ins(), "demos/flush-without-fsync",
-                              &BuiltInScenario::name) > 0;
+    return std::ranges::contains(invocation_.catalog.built_ins(), "demos/flush-without-fsync",
+                                 &BuiltInScenario::name);
   }
 
   // A user's program has its own name, systems and scenarios, so the text stands in for them.

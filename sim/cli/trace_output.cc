@@ -5,7 +5,6 @@
 
 #include <fmt/core.h>
 
-#include "sim/network/node_set.h"
 #include "sim/report/json.h"
 #include "sim/report/text.h"
 #include "sim/scenario/input_error.h"
@@ -56,8 +55,8 @@ void TraceOutput::Finish() const {
 
 bool TraceOutput::Selects(const TraceRecord& record) const {
   return record.at >= from_ && record.at <= until_ &&
-         (nodes_.empty() || Contains(nodes_, record.node)) &&
-         (kinds_.empty() || std::ranges::count(kinds_, NameOf(record.kind)) > 0);
+         (nodes_.empty() || std::ranges::contains(nodes_, record.node)) &&
+         (kinds_.empty() || std::ranges::contains(kinds_, NameOf(record.kind)));
 }
 
 void TraceOutput::Record(const TraceRecord& record) {

@@ -34,7 +34,7 @@ InputError Misuse(const CLI::App& app, const CLI::App& command, const CLI::Parse
     const std::string flag = word.substr(0, word.find('='));
     std::vector<std::string> owners;
     for (const CLI::App* other : app.get_subcommands({})) {
-      if (std::ranges::count(FlagsOf(*other), flag) > 0) owners.push_back(other->get_name());
+      if (std::ranges::contains(FlagsOf(*other), flag)) owners.push_back(other->get_name());
     }
     if (owners.empty()) return UnknownWord(origin, "flag", flag, FlagsOf(command));
     return {origin, fmt::format("{} is only for `{}`; see `{} --help`", flag,

@@ -158,7 +158,7 @@ std::optional<Damage> LoseWrite(Inode& file, bool misdirected, Random& random,
 }
 
 bool MatchesGlob(const std::string& glob, const std::string& path) {
-  const size_t start = glob.find('/') == std::string::npos ? path.rfind('/') + 1 : 0;
+  const size_t start = glob.contains('/') ? 0 : path.rfind('/') + 1;
   return fnmatch(glob.c_str(), path.c_str() + start, 0) == 0;
 }
 

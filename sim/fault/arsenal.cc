@@ -30,7 +30,7 @@ const FaultKind* Arsenal::Find(std::string_view name) const {
 }
 
 bool Arsenal::KnowsMessage(std::string_view label) const {
-  return std::ranges::count(system_.messages, label) > 0;
+  return std::ranges::contains(system_.messages, label);
 }
 
 FaultTable Arsenal::Draw(const FaultKind& kind, Random& random) const {
@@ -51,7 +51,7 @@ void Arsenal::Conform(FaultTable& table) {
   for (const Key& key : kind.keys) {
     const auto is_allowed = [&](const std::string& word) {
       // Only Draw sets numbers, which have no word.
-      return word.empty() || std::ranges::count(key.swarm, word) > 0;
+      return word.empty() || std::ranges::contains(key.swarm, word);
     };
     const auto words = table.values.Has(key.name) ? table.values.Words(key.name) : key.fallback;
     if (!key.swarm.empty() && (words.empty() || !std::ranges::all_of(words, is_allowed))) {
@@ -65,7 +65,7 @@ void Arsenal::Conform(FaultTable& table) {
   };
   if (table.values.Has("target")
           ? std::ranges::any_of(table.values.Words("target"), is_spared)
-          : std::ranges::count(kind.swarm_targets, kind.default_target) == 0) {
+          : !std::ranges::contains(kind.swarm_targets, kind.default_target)) {
     table.values.Set("target", Value::Word(random_.Pick(kind.swarm_targets)));
   }
 }

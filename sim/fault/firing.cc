@@ -1,8 +1,9 @@
 #include "sim/fault/firing.h"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
-#include "sim/network/node_set.h"
 #include "sim/scenario/node_names.h"
 
 namespace faultline::sim {
@@ -51,7 +52,7 @@ void Firing::EndNow() {
 
 void Firing::UndoOn(std::span<const NodeId> nodes) {
   for (Undoing& undoing : std::exchange(undoings_, {})) {
-    if (Contains(nodes, undoing.node)) {
+    if (std::ranges::contains(nodes, undoing.node)) {
       undoing.task();
     } else {
       undoings_.push_back(std::move(undoing));

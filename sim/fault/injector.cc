@@ -104,8 +104,7 @@ bool Injector::ResolveNodes(FaultTable& drawn, std::span<const Key> keys, Random
       query.include_down = drawn.kind->reaches_down_nodes;
     }
     Value names = ServerNames(targets_.Resolve(query, random));
-    if (std::ranges::count(query.words, "clients") > 0)
-      names.members.push_back({.word = "clients"});
+    if (std::ranges::contains(query.words, "clients")) names.members.push_back({.word = "clients"});
     if (names.members.empty()) return false;
     drawn.values.Set(key.name, std::move(names));
   }
@@ -120,7 +119,7 @@ void Injector::Limit(Ration ration, Task on_spent) {
 
 bool Injector::RationAllows(const FaultKind& kind) {
   if (!ration_) return true;
-  if (kernel_.now() < ration_->from || std::ranges::count(ration_->kinds, &kind) == 0) return false;
+  if (kernel_.now() < ration_->from || !std::ranges::contains(ration_->kinds, &kind)) return false;
   if (stage_.effects < ration_->most) return true;
   if (on_ration_spent_) std::exchange(on_ration_spent_, nullptr)();
   return false;

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "sim/network/node_set.h"
-
 namespace faultline::sim {
 namespace {
 
@@ -16,7 +14,7 @@ bool MovingCut::possible() const {
   return cluster_.servers().size() >= kLeastServersToCut && arsenal_.Find("partition") != nullptr;
 }
 
-bool MovingCut::Holds(NodeId node) const { return Contains(cut_off_, node); }
+bool MovingCut::Holds(NodeId node) const { return std::ranges::contains(cut_off_, node); }
 
 void MovingCut::Move(Duration at, NodeId inside, NodeId outside) {
   CutOff(at, inside, outside, (cluster_.servers().size() - 1) / 2);

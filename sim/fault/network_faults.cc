@@ -3,7 +3,6 @@
 #include "sim/fault/firing.h"
 #include "sim/fault/kinds.h"
 #include "sim/fault/partition.h"
-#include "sim/network/node_set.h"
 
 namespace faultline::sim {
 namespace {
@@ -28,7 +27,7 @@ void Filter(Firing& firing, Action action, Matches matches, std::string detail =
 }
 
 bool Touches(const Envelope& envelope, std::span<const NodeId> nodes) {
-  return Contains(nodes, envelope.from) || Contains(nodes, envelope.to);
+  return std::ranges::contains(nodes, envelope.from) || std::ranges::contains(nodes, envelope.to);
 }
 
 bool HasClient(const Envelope& envelope) {
@@ -68,11 +67,11 @@ void Clog(Firing& firing) {
 struct LinkEnd {
   LinkEnd(const Firing& firing, std::string_view key)
       : anyone(!firing.values().Has(key)),
-        clients(std::ranges::count(firing.values().Words(key), "clients") > 0),
+        clients(std::ranges::contains(firing.values().Words(key), "clients")),
         servers(firing.Nodes(key)) {}
 
   bool Admits(NodeId node) const {
-    return anyone || (IsClient(node) ? clients : Contains(servers, node));
+    return anyone || (IsClient(node) ? clients : std::ranges::contains(servers, node));
   }
 
   bool anyone;
@@ -86,7 +85,7 @@ void FilterMessages(Firing& firing, Action action) {
           labels = firing.values().Words("message")](const Envelope& envelope) {
            return from.Admits(envelope.from) && to.Admits(envelope.to) &&
                   Touches(envelope, firing.targets()) &&
-                  (labels.empty() || std::ranges::count(labels, envelope.label) > 0);
+                  (labels.empty() || std::ranges::contains(labels, envelope.label));
          });
 }
 

@@ -4,8 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "sim/network/node_set.h"
-
 namespace faultline::sim {
 
 std::vector<std::string> Partition::Shapes() {
@@ -18,7 +16,7 @@ Partition::Partition(std::string_view shape, bool outbound, std::vector<NodeId> 
   std::vector<NodeId> order = side_;
   std::vector<NodeId> rest;
   for (const NodeId server : servers) {
-    if (!Contains(side_, server)) rest.push_back(server);
+    if (!std::ranges::contains(side_, server)) rest.push_back(server);
   }
   random.Shuffle(rest);
   order.insert(order.end(), rest.begin(), rest.end());

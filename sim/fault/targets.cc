@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "sim/network/node_set.h"
 #include "sim/scenario/node_names.h"
 
 namespace faultline::sim {
@@ -20,7 +19,7 @@ bool Targets::Fits(const std::string& word, NodeId server) const {
   if (word == "follower") return server != subject_.Leader();
   if (const std::optional<NodeId> named = ParseServerName(word)) return server == *named;
   if (const auto bound = names_.find(word); bound != names_.end()) {
-    return Contains(bound->second, server);
+    return std::ranges::contains(bound->second, server);
   }
   return word != "clients";
 }
@@ -48,7 +47,8 @@ std::vector<NodeId> Targets::Resolve(const Query& query, Random& random) const {
   for (const std::string& word : query.words) {
     std::vector<NodeId> candidates;
     for (const NodeId server : cluster_.servers()) {
-      if (Fits(word, server) && IsEligible(query, server) && !Contains(chosen, server)) {
+      if (Fits(word, server) && IsEligible(query, server) &&
+          !std::ranges::contains(chosen, server)) {
         candidates.push_back(server);
       }
     }

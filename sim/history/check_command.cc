@@ -1,5 +1,6 @@
 #include "sim/history/check_command.h"
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <limits>
@@ -88,7 +89,7 @@ class CheckRun {
         err_(err) {}
 
   int Run() {
-    if (std::ranges::count(kModelNames, arguments_.model) == 0) {
+    if (!std::ranges::contains(kModelNames, arguments_.model)) {
       err_ << fmt::format("unknown model \"{}\"; the models are {}\n", Excerpt(arguments_.model),
                           fmt::join(kModelNames, ", "));
       return kExitBadInput;

@@ -163,7 +163,7 @@ std::string_view EdnParser::ParseRawString(bool& has_escapes) {
     const std::string_view raw = rest.substr(0, quote);
     const size_t backslashes_before = quote - (raw.find_last_not_of('\\') + 1);
     if (backslashes_before % 2 == 0) {
-      has_escapes = raw.find('\\') != std::string_view::npos;
+      has_escapes = raw.contains('\\');
       for (size_t at = raw.find('\n'); at != std::string_view::npos; at = raw.find('\n', at + 1)) {
         ++line_;
       }

@@ -128,7 +128,7 @@ std::string_view EntryInLogLine(std::string_view text, uint32_t line) {
     }
   }
   for (const std::string_view level : {"DEBUG", "INFO", "WARN", "ERROR"}) {
-    if (text.find(level) != std::string_view::npos) {
+    if (text.contains(level)) {
       return {};
     }
   }
@@ -159,7 +159,7 @@ bool DeliverLogEntry(std::string_view entry, uint32_t line, ByteArena& arena,
 
 void ReadLogEvents(std::string_view text, ByteArena& arena, const EventSink& sink) {
   std::vector<Datum> data;
-  const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
+  const char line_end = text.contains('\n') ? '\n' : '\r';
   for (uint32_t line = 1; !text.empty(); ++line) {
     const size_t length = std::min(text.find(line_end), text.size());
     const std::string_view entry = EntryInLogLine(text.substr(0, length), line);

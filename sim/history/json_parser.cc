@@ -52,7 +52,7 @@ class DatumBuilder final : public nlohmann::json::json_sax_t {
                    const nlohmann::json::exception& error) override {
     // The library's own position starts again with each value, and its quotation is unbounded.
     std::string_view cause = error.what();
-    cause.remove_prefix(cause.find(" - ") == std::string_view::npos ? 0 : cause.find(" - ") + 3);
+    cause.remove_prefix(cause.contains(" - ") ? cause.find(" - ") + 3 : 0);
     throw BadHistory(buffer_.place().line,
                      fmt::format("bad JSON: {}", Excerpt(cause.substr(0, cause.find("; last")))));
   }

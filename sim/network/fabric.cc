@@ -4,8 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "sim/network/node_set.h"
-
 namespace faultline::sim {
 
 void Fabric::Attach(Port& port) {
@@ -148,7 +146,8 @@ bool Fabric::IsHealed(const Envelope& envelope) const {
   if (!healed_) return false;
   // A server outside the quorum may go on leading it, and cannot tell that clients are cut off.
   if (IsClient(envelope.from) || IsClient(envelope.to)) return true;
-  return Contains(*healed_, envelope.from) && Contains(*healed_, envelope.to);
+  return std::ranges::contains(*healed_, envelope.from) &&
+         std::ranges::contains(*healed_, envelope.to);
 }
 
 void Fabric::Heal(std::vector<NodeId> servers) {

@@ -35,8 +35,7 @@ ProgramIdentity IdentifyProgram(std::string command) {
 
 std::string ShellQuote(std::string_view word) {
   const auto is_plain = [](char letter) {
-    return absl::ascii_isalnum(letter) ||
-           std::string_view("_-./=:,+@%").find(letter) != std::string_view::npos;
+    return absl::ascii_isalnum(letter) || std::string_view("_-./=:,+@%").contains(letter);
   };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
   return "'" + absl::StrReplaceAll(std::string(word), {{"'", R"('\'')"}}) + "'";

@@ -80,11 +80,11 @@ std::vector<Scenario> Catalog::LoadBuiltIn(const std::string& name,
     const fs::path path(full_name);
     const std::array<std::string, 3> own = {path.filename(), path, path.parent_path()};
     names.insert(names.end(), own.begin(), own.end());
-    if (std::ranges::count(own, name) > 0) {
+    if (std::ranges::contains(own, name)) {
       scenarios.push_back(Parse(text, std::string(full_name), overrides));
     }
   }
-  if (scenarios.empty() && std::ranges::count(systems_, name, &SystemSpec::name) > 0) {
+  if (scenarios.empty() && std::ranges::contains(systems_, name, &SystemSpec::name)) {
     for (const BuiltInScenario& each : built_ins_) {
       const std::string source(each.name);
       if (!each.in_suite() || Parse(each.text, source).system->name != name) continue;

@@ -66,7 +66,7 @@ void Story::Begin() {
   if (step.action == Step::Action::kUndo) {
     const std::vector<std::string> ids = values_.Words("undo");
     for (const auto& [index, firing] : firings_) {
-      if (std::ranges::count(ids, firing->table().id) > 0) firing->Undo();
+      if (std::ranges::contains(ids, firing->table().id)) firing->Undo();
     }
     return Advance();
   }
@@ -82,7 +82,7 @@ void Story::Begin() {
 }
 
 void Story::Hear(Hit hit) {
-  if (std::ranges::count(forbidden_, hit.probe) > 0) {
+  if (std::ranges::contains(forbidden_, hit.probe)) {
     return FailStep(current_, fmt::format("{} hit {}", hit.node, hit.probe->name()));
   }
   if (std::exchange(hits_at_, kernel_.now()) != kernel_.now()) hits_.clear();

@@ -70,7 +70,7 @@ class NodeWords {
 
   void Bind(const Value& name) {
     const std::string& word = name.members[0].word;
-    if (ParseServerName(word) || std::ranges::count(kRoleWords, word) > 0) {
+    if (ParseServerName(word) || std::ranges::contains(kRoleWords, word)) {
       throw InputError(name.origin, fmt::format("\"{}\" already has a meaning", word));
     }
     words_.push_back(word);
@@ -83,7 +83,7 @@ class NodeWords {
       throw InputError(origin, fmt::format("there is no {}: the cluster has at most {} nodes", word,
                                            most_servers_));
     }
-    if (std::ranges::count(words_, word) == 0) {
+    if (!std::ranges::contains(words_, word)) {
       std::vector<std::string> valid = words_;
       for (int64_t n = 1; n <= std::min<int64_t>(most_servers_, 3); ++n)
         valid.push_back(fmt::format("n{}", n));
@@ -116,7 +116,7 @@ void CheckSteps(const Scenario& scenario, NodeWords& nodes) {
     if (values.Has("as")) nodes.Bind(values.Get("as"));
     if (values.Has("id") && step.table.kind->lasts) undoable.push_back(step.table.id);
     for (const std::string& id : values.Words("undo")) {
-      if (std::ranges::count(undoable, id) > 0) continue;
+      if (std::ranges::contains(undoable, id)) continue;
       throw InputError(values.Get("undo").origin,
                        fmt::format("no earlier step starts a lasting fault with id = \"{}\"", id));
     }

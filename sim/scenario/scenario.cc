@@ -157,7 +157,7 @@ std::vector<Key> KeysOfStep(const Vocabulary& system, const Step& step) {
   if (step.action == Step::Action::kOperation) keys = system.operation_keys;
   const StepShape& shape = *std::ranges::find(StepShapes(), step.action, &StepShape::action);
   for (Key& key : StepKeys()) {
-    if (key.name == shape.lead || std::ranges::count(shape.others, key.name) > 0) {
+    if (key.name == shape.lead || std::ranges::contains(shape.others, key.name)) {
       keys.push_back(std::move(key));
     }
   }

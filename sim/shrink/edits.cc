@@ -198,9 +198,9 @@ class Editor {
     for (const auto& [probe, hits] : earlier) nearest.push_back(&hits);
     // The hits lie in one array, in the order in which they happened.
     std::ranges::sort(nearest, std::greater(), [](const auto* hits) { return hits->back(); });
-    nearest.resize(std::min(nearest.size(), kAnchorsTried));
-    for (const auto* hits : nearest)
+    for (const auto* hits : std::span(nearest).first(std::min(nearest.size(), kAnchorsTried))) {
       anchor(*hits->back(), hits->size() == 1 ? 0s : hits->back()->at);
+    }
   }
 
   void Simplify(size_t fault) {

@@ -55,7 +55,7 @@ std::optional<std::vector<OperationId>> FindLostWrite(const History<KvModel>& hi
     const Operation<KvModel>& write = history[id];
     if (MayHaveWritten(write) && write.known_output() && write.invoked_position >= replaced_until &&
         write.returned_position < last.invoked_position &&
-        last.output.value.find(write.input.value) == std::string_view::npos) {
+        !last.output.value.contains(write.input.value)) {
       return std::vector{id, operations.back()};
     }
   }

@@ -43,7 +43,7 @@ void RequestQueue::Execute(Outbox& outbox) {
       request.code = *earlier;
       // This batch's own writes may be what made the entity forget, and they may never be chosen.
       if (*earlier == Code::kForgotten ? bench_.executed.empty()
-                                       : std::ranges::count(bench_.executed, request.id) == 0) {
+                                       : !std::ranges::contains(bench_.executed, request.id)) {
         outbox.Add(request.client, Reply{request.id, request.code});
         Drop(batch_size_, 1);
         continue;

@@ -42,7 +42,7 @@ bool ChangesRowsIn(const WriteCall& write, CodeRange codes) {
 bool ChangesRowsAndFreezes(const Call& call) {
   const auto* write = std::get_if<WriteCall>(&call);
   return write != nullptr &&
-         std::ranges::count(write->mutations, Action::kFreeze, &Mutation::action) > 0 &&
+         std::ranges::contains(write->mutations, Action::kFreeze, &Mutation::action) &&
          ChangesRowsIn(*write, placement::kAllCodes);
 }
 

@@ -38,7 +38,7 @@ bool Routes::Adopt(const placement::Map& map) {
     route.epoch = partition.epoch;
     route.codes = partition.range;
     route.voters = partition.voters;
-    if (std::ranges::count(route.voters, route.leader) == 0) route.PassOver(route.leader);
+    if (!std::ranges::contains(route.voters, route.leader)) route.PassOver(route.leader);
     routes_[partition.range.first] = std::move(route);
   }
   return true;

@@ -96,7 +96,7 @@ struct Partition {
   bool at_rest() const { return !reshaping() && !moving(); }
   // Whether the store should have a shard of it.
   bool HostedBy(NodeId store) const {
-    return store == joining || store == retiring || std::ranges::count(voters, store) > 0;
+    return store == joining || store == retiring || std::ranges::contains(voters, store);
   }
 
   PartitionId id = kNoPartition;

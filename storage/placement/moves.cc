@@ -100,7 +100,7 @@ Ruling Move(const Order& order, Map& map) {
       map.FindStore(order.to) == nullptr) {
     return Ruling::kInvalid;
   }
-  const auto votes = [&](NodeId node) { return std::ranges::count(partition->voters, node) > 0; };
+  const auto votes = [&](NodeId node) { return std::ranges::contains(partition->voters, node); };
   if ((partition->leaving == order.store && partition->joining == order.to) ||
       (!votes(order.store) && votes(order.to))) {
     return Ruling::kAccepted;

@@ -133,7 +133,7 @@ class AdaptedFiles final : public rocksdb::FileSystem {
                            std::unique_ptr<rocksdb::FSWritableFile>* result,
                            IODebugContext*) override {
     // RocksDB does without this record of its options, which is most of the cost of an open.
-    if (path.find("/OPTIONS-") != std::string::npos) return IOStatus::NotSupported(path);
+    if (path.contains("/OPTIONS-")) return IOStatus::NotSupported(path);
     return Open<WritableFile>(path, OpenMode::kReplace, *result);
   }
   IOStatus NewDirectory(const std::string& path, const IOOptions&,

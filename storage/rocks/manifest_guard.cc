@@ -49,7 +49,7 @@ bool IsFilledByRecords(std::string_view bytes) {
 absl::Status CheckManifest(FileSystem& files, const std::string& directory,
                            std::span<const std::string> names) {
   const auto content_of = [&](const std::string& name) -> absl::StatusOr<std::string> {
-    if (std::ranges::count(names, name) == 0) return absl::DataLossError("it has no manifest");
+    if (!std::ranges::contains(names, name)) return absl::DataLossError("it has no manifest");
     return ContentOf(files, directory + "/" + name);
   };
   FAULTLINE_ASSIGN_OR_RETURN(const std::string line, content_of("CURRENT"));

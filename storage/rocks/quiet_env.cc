@@ -30,7 +30,7 @@ QuietEnv::QuietEnv(const std::shared_ptr<rocksdb::FileSystem>& files)
 }
 
 bool QuietEnv::HasWork(Priority priority) const {
-  return std::ranges::count(queued_, priority, &Work::priority) > 0;
+  return std::ranges::contains(queued_, priority, &Work::priority);
 }
 
 void QuietEnv::RunNext(Priority priority) {

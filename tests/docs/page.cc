@@ -8,7 +8,6 @@
 #include <thread>
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
 #include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
@@ -30,7 +29,7 @@ std::vector<std::string> CommandsOf(const Block& block) {
   for (std::string program, rest; lines >> program && std::getline(lines, rest);) {
     program = std::filesystem::path(program).filename();
     if (program != "faultline" && program != "faultline-node" && program != "tickets") continue;
-    if (!absl::StrContains(rest, "# not run: ")) commands.push_back(program + rest);
+    if (!rest.contains("# not run: ")) commands.push_back(program + rest);
   }
   return commands;
 }
@@ -38,13 +37,13 @@ std::vector<std::string> CommandsOf(const Block& block) {
 bool IsNamedByCommand(const std::string& file, const std::vector<Block>& blocks) {
   return !file.empty() && std::ranges::any_of(blocks, [&](const Block& block) {
     return std::ranges::any_of(CommandsOf(block), [&](const std::string& command) {
-      return absl::StrContains(command, " " + file);
+      return command.contains(" " + file);
     });
   });
 }
 
 std::string WithSystem(const std::string& toml) {
-  return absl::StrContains("\n" + toml, "\nsystem") ? toml : "system = 'raft-kv'\n" + toml;
+  return ("\n" + toml).contains("\nsystem") ? toml : "system = 'raft-kv'\n" + toml;
 }
 
 void CheckQuotation(const Block& block, const TemporaryDirectory& directory, PageResult& page) {

@@ -19,7 +19,7 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr const char* kProject = "cmake_minimum_required(VERSION 3.25)\nproject(user CXX)\n";
+constexpr const char* kProject = "cmake_minimum_required(VERSION 4.4)\nproject(user CXX)\n";
 constexpr const char* kAppendProgram =
     "add_executable(append append.cc)\ntarget_link_libraries(append PRIVATE faultline::logdb)\n";
 constexpr const char* kFetchThisTree = " -DFETCHCONTENT_SOURCE_DIR_FAULTLINE='" FAULTLINE_SOURCE_DIR

@@ -1,5 +1,7 @@
 #include "sim/shrink/shrink.h"
 
+#include <algorithm>
+
 #include <gtest/gtest.h>
 
 #include "tests/sim/toy_run.h"
@@ -19,7 +21,7 @@ TEST(Shrink, DrawsFewerFaultsAnewAndWritesThemOut) {
     if (forms.size() < 2 || forms[1].scenario.faults.empty()) continue;
     const auto time_of = [](const FaultTable& fault) { return fault.values.Time("at"); };
     const Duration last = time_of(forms[1].scenario.faults.back());
-    if (std::ranges::count(forms[0].scenario.faults, last, time_of) > 0) continue;
+    if (std::ranges::contains(forms[0].scenario.faults, last, time_of)) continue;
 
     ++retaken;
     EXPECT_LT(forms[1].size.faults, forms[0].size.faults);

@@ -15,8 +15,8 @@ using logdb::Finding;
 
 // What a failed first append leaves, or a file system puts at its root.
 bool MayPrecedeAStore(std::string_view name) {
-  return name == "lost+found" || std::ranges::count(logdb::kMarkerDrafts, name) > 0 ||
-         std::ranges::count(logdb::kMarkerFiles, name) > 0;
+  return name == "lost+found" || std::ranges::contains(logdb::kMarkerDrafts, name) ||
+         std::ranges::contains(logdb::kMarkerFiles, name);
 }
 
 // Returns the index that the first new entry will have.

@@ -36,7 +36,7 @@ void RefuseIfPeersMayHaveHistory(const Config& config, NodeId self, bool new_clu
     const Answer& answer = answers[NumberOf(peer) - 1];
     if (answer.outcome != Outcome::kDone) {
       silence += fmt::format("\n{} {}", peer, answer.text);
-    } else if (answer.text.find(kHasHistory) != std::string::npos) {
+    } else if (answer.text.contains(kHasHistory)) {
       throw sim::InputError(config.file,
                             fmt::format("{} shows that the cluster has history. {}", peer, advice));
     }

@@ -22,7 +22,7 @@ bool AsksForCompaction(const Command& command) {
   const auto* part = std::get_if<PartialWrite>(&command);
   const Write* write = part != nullptr ? &part->write : std::get_if<Write>(&command);
   return write != nullptr &&
-         std::ranges::count(write->call.mutations, Action::kCompact, &Mutation::action) > 0;
+         std::ranges::contains(write->call.mutations, Action::kCompact, &Mutation::action);
 }
 
 }  // namespace

@@ -145,7 +145,7 @@ class Executor {
 
   absl::StatusOr<Outcome> Mutate(CodeRange codes, const Mutation& mutation) {
     const Key& key = mutation.key;
-    if (mutation.changes_rows() && std::ranges::count(estate_.frozen, key.graph) > 0) {
+    if (mutation.changes_rows() && std::ranges::contains(estate_.frozen, key.graph)) {
       return Outcome::kExcess;
     }
     Selection doomed{key.table, key.graph, key.codes().Within(codes)};

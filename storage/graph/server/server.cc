@@ -48,7 +48,7 @@ Server::Server(Env& env, ServerOptions options, Listener& listener)
 
 void Server::Start(Metadata::Content stored, const std::vector<std::string>& directories) {
   nonce_ = stored.nonce;
-  if (std::ranges::count(options_.drivers, env_.self()) > 0) {
+  if (std::ranges::contains(options_.drivers, env_.self())) {
     replica::Options options = options_.replica;
     options.raft.founders = {.voters = options_.drivers};
     options.directory = "placement";

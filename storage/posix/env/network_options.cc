@@ -27,8 +27,7 @@ std::optional<Address> Address::Parse(std::string_view text) {
 }
 
 std::string Address::ToString() const {
-  return ip.find(':') == std::string::npos ? fmt::format("{}:{}", ip, port)
-                                           : fmt::format("[{}]:{}", ip, port);
+  return ip.contains(':') ? fmt::format("[{}]:{}", ip, port) : fmt::format("{}:{}", ip, port);
 }
 
 }  // namespace faultline::posix

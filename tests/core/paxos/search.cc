@@ -1,5 +1,6 @@
 #include "tests/core/paxos/search.h"
 
+#include <algorithm>
 #include <bit>
 #include <deque>
 #include <map>
@@ -149,7 +150,7 @@ class Search {
     if (is_new) {
       sent_.push_back({local.self, local.instance.vote(), std::string(local.instance.value())});
     }
-    if (std::ranges::count(local.sent, found->second) == 0) local.sent.push_back(found->second);
+    if (!std::ranges::contains(local.sent, found->second)) local.sent.push_back(found->second);
   }
 
   uint32_t Number(Local local) {

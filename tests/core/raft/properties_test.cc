@@ -121,7 +121,7 @@ RC_GTEST_PROP(Quorum, AgreesWithTryingEverySubset, (uint64_t seed)) {
   uint64_t best = 0;
   for (uint64_t mask = 1; mask < 1 << kNodes; ++mask) {
     const std::vector<NodeId> nodes = NodesIn(mask);
-    const auto among = [&](NodeId node) { return std::ranges::count(nodes, node) > 0; };
+    const auto among = [&](NodeId node) { return std::ranges::contains(nodes, node); };
     RC_ASSERT(configuration.HasQuorum(among) == IsQuorum(configuration, nodes));
     const bool blocks =
         !IsQuorum({configuration.voters}, NodesIn(~mask)) &&

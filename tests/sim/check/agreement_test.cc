@@ -130,7 +130,7 @@ TEST(Agreement, SmallHistoriesReachEveryWayOfDeciding) {
       counts["reordered"] += verdict.steps > 0 && CheckLinearizable(history).steps == 0 ? 1 : 0;
     }
     for (const std::string& phrase : phrases) {
-      counts[phrase] += verdict.reason.find(phrase) != std::string::npos ? 1 : 0;
+      counts[phrase] += verdict.reason.contains(phrase) ? 1 : 0;
     }
   }
   EXPECT_GT(counts["replayed"], 500);

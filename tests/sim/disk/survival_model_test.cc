@@ -56,7 +56,7 @@ class Twins {
     const auto [shortest, longest] = std::ranges::minmax(versions, {}, &std::string::size);
     return content.size() >= shortest.size() && content.size() <= longest.size() &&
            (content.size() % sector_bytes_ == 0 ||
-            std::ranges::count(versions, content.size(), &std::string::size) > 0);
+            std::ranges::contains(versions, content.size(), &std::string::size));
   }
 
   Rig rig;

@@ -295,7 +295,7 @@ TEST(GraphFormatOne, TheSampleIsReadFromItsDatabasesAndFromItsSnapshots) {
     ClusterRig::Files files;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(kSampleStore)) {
       const std::string path = entry.path().lexically_relative(kSampleStore);
-      if (entry.is_directory() || (!with_databases && path.find("/data-") != path.npos)) continue;
+      if (entry.is_directory() || (!with_databases && path.contains("/data-"))) continue;
       files[path] = ReadWholeFile(entry.path());
     }
     struct Tally final : Observer {

@@ -76,7 +76,7 @@ class Journal final : public StateMachine, public RequestHandler, public Listene
 
   void Become(JournalState next, Done done) {
     env_.clock().After({}, [this, next = std::move(next), done = std::move(done)]() mutable {
-      const bool poisoned = next.text.find(kPoison) != std::string::npos;
+      const bool poisoned = next.text.contains(kPoison);
       if (!poisoned) state_ = std::move(next);
       done(poisoned ? absl::InternalError("poisoned") : absl::OkStatus());
     });

@@ -1,5 +1,6 @@
 #include "tools/bench/logdb/contenders.h"
 
+#include <bit>
 #include <stdexcept>
 #include <type_traits>
 #include <utility>
@@ -117,7 +118,7 @@ class KeyValueStore final : public LogStore {
  private:
   // Big-endian, so that keys sort as indexes do.
   const char* KeyOf(uint64_t index) {
-    key_ = __builtin_bswap64(index);
+    key_ = std::byteswap(index);
     return reinterpret_cast<const char*>(&key_);
   }
 

@@ -83,7 +83,7 @@ std::vector<posix::Address> ReadAddresses(const sim::Value& list) {
                       "IP address and a port, as \"10.0.0.5:7001\"",
                       sim::QuoteToml(member.word)));
     }
-    if (std::ranges::count(addresses, *address) > 0) {
+    if (std::ranges::contains(addresses, *address)) {
       throw sim::InputError(list.origin, "two nodes have the address " + address->ToString());
     }
     addresses.push_back(*address);

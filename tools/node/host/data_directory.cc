@@ -49,7 +49,7 @@ absl::Status Initialise(const Config& config, NodeId self, bool lost) {
 
 bool Holds(FileSystem& files, const std::string& folder, std::string_view name) {
   const absl::StatusOr<std::vector<std::string>> names = files.List(folder);
-  return names.ok() && std::ranges::count(*names, name) > 0;
+  return names.ok() && std::ranges::contains(*names, name);
 }
 
 bool IsStore(FileSystem& files, const std::string& folder) {

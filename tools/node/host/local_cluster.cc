@@ -65,8 +65,8 @@ void LocalCluster::Start() {
                                    LogOf(server));
   }
   const Instant deadline = std::chrono::steady_clock::now() + kLongestStart;
-  while (std::ranges::count(AskStatus(config_, std::chrono::seconds(1)), Outcome::kUnknown,
-                            &Answer::outcome) > 0) {
+  while (std::ranges::contains(AskStatus(config_, std::chrono::seconds(1)), Outcome::kUnknown,
+                               &Answer::outcome)) {
     for (const NodeId server : config_.servers) {
       if (!child(server).Ended()) continue;
       throw std::runtime_error(fmt::format("{} ended at once; see {}", server, LogOf(server)));

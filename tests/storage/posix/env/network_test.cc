@@ -2,7 +2,6 @@
 #include <functional>
 #include <optional>
 
-#include <absl/strings/match.h>
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
@@ -34,7 +33,7 @@ class TestNode {
     loop.Run();
   }
   bool Says(const std::string& text) const {
-    return absl::StrContains(fmt::format("{}", fmt::join(env.DescribeNetwork(), "\n")), text);
+    return fmt::format("{}", fmt::join(env.DescribeNetwork(), "\n")).contains(text);
   }
 
   EventLoop loop;

@@ -66,8 +66,7 @@ TEST_P(AfterALoss, ANodeCannotReturnAsThoughItHadNeverVoted) {
   Start(GetParam().system);
   EXPECT_EQ(Ask("call", GetParam().write), "0 ok\n");
   WaitUntil("the store is listed", [&] {
-    return ReadWholeFile(directory_.Path("n2/identity")).find(GetParam().store) !=
-           std::string::npos;
+    return ReadWholeFile(directory_.Path("n2/identity")).contains(GetParam().store);
   });
   for (const NodeId server : config().servers) Kill(server);
   cluster_->Start();
@@ -77,8 +76,7 @@ TEST_P(AfterALoss, ANodeCannotReturnAsThoughItHadNeverVoted) {
                                     " && timeout 100 faultline-node serve cluster.toml n2");
   EXPECT_EQ(serve.exit_status, 2);
   EXPECT_THAT(serve.err, HasSubstr("which is gone"));
-  WaitUntil("a peer shows history",
-            [&] { return Ask("status", "").find("history: some") != std::string::npos; });
+  WaitUntil("a peer shows history", [&] { return Ask("status", "").contains("history: some"); });
   const CommandResult init = Shell("rm -r n2 && faultline-node init cluster.toml n2 --new-cluster");
   EXPECT_EQ(init.exit_status, 2);
   EXPECT_THAT(init.err, HasSubstr("the cluster has history"));
@@ -96,9 +94,8 @@ TEST_P(AfterALoss, AFounderThatWaitsForItsPeersHasNoHistory) {
   cluster_.emplace(BuiltInSystems(),
                    LocalOptions{kNodeProgram, directory_.path(), GetParam().system});
   const Child first({kNodeProgram, "serve", config().file, "n1"}, cluster_->LogOf(ServerId(1)));
-  WaitUntil("n1 has opened its stores", [&] {
-    return ReadWholeFile(directory_.Path("n1/identity")).find("\nstore") != std::string::npos;
-  });
+  WaitUntil("n1 has opened its stores",
+            [&] { return ReadWholeFile(directory_.Path("n1/identity")).contains("\nstore"); });
   WaitUntil("init succeeds", [&] {
     return Shell("rm -rf n2 && faultline-node init cluster.toml n2 --new-cluster").exit_status == 0;
   });
@@ -246,7 +243,7 @@ TEST_F(RealCluster, ANodeOutlivesGarbageADeafClientAndALyingPeer) {
     const posix::RawClient again(
         address, posix::GreetingAs(ServerId(2), network) + posix::Encoded(lie.bytes()));
     AskStatus(config(), std::chrono::seconds(1));
-    return ReadWholeFile(cluster_->LogOf(node)).find("ignores n2") != std::string::npos;
+    return ReadWholeFile(cluster_->LogOf(node)).contains("ignores n2");
   });
   WaitForStatus(node, "failed assertions: 2");
   EXPECT_EQ(cluster_->child(node).Ended(), std::nullopt);
@@ -258,8 +255,7 @@ TEST_F(RealCluster, LocalStopsItsNodesAndKeepsTheirData) {
   for (const std::string value : {"a", "aa"}) {
     const std::string log = directory_.Path(value + ".log");
     Child local({kNodeProgram, "local", "paxos-kv", directory_.path()}, log);
-    WaitUntil("it is ready",
-              [&] { return ReadWholeFile(log).find("is ready") != std::string::npos; });
+    WaitUntil("it is ready", [&] { return ReadWholeFile(log).contains("is ready"); });
     EXPECT_EQ(Ask("call", "append k a"), "0 ok\n");
     EXPECT_EQ(Ask("call", "get k"), "0 " + value + "\n");
     local.Signal(SIGTERM);

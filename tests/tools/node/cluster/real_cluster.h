@@ -65,7 +65,7 @@ class RealCluster : public testing::Test {
   void WaitForStatus(NodeId server, const std::string& text) {
     WaitUntil(text, [&] {
       const std::vector<Answer> answers = AskStatus(config(), std::chrono::seconds(1));
-      return answers[NumberOf(server) - 1].text.find(text) != std::string::npos;
+      return answers[NumberOf(server) - 1].text.contains(text);
     });
   }
 
