@@ -198,7 +198,7 @@ void Ledger::CheckScan(const graph::Selection& selection, const Read& read) {
   const auto out_of_order = [&](const Row& left, const Row& right) {
     const auto order =
         std::tie(left.key.name, left.key.code) <=> std::tie(right.key.name, right.key.code);
-    return selection.backward ? order <= 0 : order >= 0;
+    return selection.backward ? std::is_lteq(order) : std::is_gteq(order);
   };
   if (!std::ranges::all_of(read.rows, admits) ||
       std::ranges::adjacent_find(read.rows, out_of_order) != read.rows.end()) {

@@ -23,6 +23,7 @@ testing::AssertionResult ScenarioPasses(const std::string& scenario,
       ShellQuote(fs::exists(scenario) ? fs::absolute(scenario).string() : scenario);
   for (const std::string& flag : flags) command += " " + ShellQuote(flag);
 
+  // NOLINTNEXTLINE(bugprone-command-processor): every word is quoted.
   std::FILE* copy = popen(("exec " + command + " 2>&1").c_str(), "r");
   if (copy == nullptr) return testing::AssertionFailure() << "could not start " << command;
   std::string report = "\n" + command + "\n";

@@ -6,7 +6,7 @@ namespace {
 template <typename... Fields>
 bool DecodeWhole(std::string_view bytes, Kind expected, Fields&... fields) {
   Reader in(bytes);
-  Kind kind{};
+  Kind kind = expected;
   return in.Get(kind, fields...) && kind == expected && in.Finished();
 }
 

@@ -16,6 +16,7 @@ CommandResult RunCommand(const std::string& command, const std::string& director
       fmt::format(R"(cd '{}' && PATH='{}':"$PATH" bash '{}' </dev/null >'{}' 2>'{}')", directory,
                   FAULTLINE_BIN_DIR, scratch.Write("command", command), scratch.Path("out"),
                   scratch.Path("err"));
+  // NOLINTNEXTLINE(bugprone-command-processor): tests are written as shell commands.
   const int status = std::system(line.c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, ReadWholeFile(scratch.Path("out")),
           ReadWholeFile(scratch.Path("err"))};

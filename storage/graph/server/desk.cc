@@ -51,10 +51,10 @@ void Desk::Admit(raft::Token token) {
   if (write != nullptr && !write->seen) return refuse(Outcome::kNeedsCount);
 
   const auto entry = [&] {
-    Write whole{request.epoch, parts_.options.max_sessions, *write};
-    return EncodeRecord(kPartitionVersion,
-                        request.part ? Command(PartialWrite{*request.part, std::move(whole)})
-                                     : Command(std::move(whole)));
+    const auto whole = [&] { return Write{request.epoch, parts_.options.max_sessions, *write}; };
+    return EncodeRecord(kPartitionVersion, request.part
+                                               ? Command(PartialWrite{*request.part, whole()})
+                                               : Command(whole()));
   };
   const raft::Admission admission =
       write != nullptr ? parts_.replica->Propose(entry(), token) : parts_.replica->Read(token);
