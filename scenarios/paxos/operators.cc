@@ -66,7 +66,8 @@ sim::FaultKind WipeFault(sim::Key budgeted) {
           .summary = "The process dies. It restarts with an empty disk, and is told so.",
           .keys = {std::move(budgeted)},
           .start = Wipe,
-          .reaches_down_nodes = true};
+          .reaches_down_nodes = true,
+          .kills = true};
 }
 
 sim::FaultKind EvictEntityFault() {

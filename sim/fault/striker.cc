@@ -99,15 +99,24 @@ void Striker::DeafenAndCutOff(Duration at, NodeId leader) {
 // The node is left in peace to recover, and may then no longer stand by what it said.
 void Striker::Interrupt(Duration at, NodeId broadcaster) {
   EndEpisode(at);
-  FaultTable harm = arsenal_.Draw(*random_.Pick(tactics_.kinds), random_);
+  FaultTable harm = arsenal_.Draw(*tactics_.killer, random_);
   harm.values.Set("target", NodeValue(broadcaster));
-  if (harm.kind->lasts) harm.values.Set("for", Value::Number(DrawLength(1ms, 32ms).count()));
+  harm.values.Set("for", Value::Number(DrawLength(1ms, 32ms).count()));
   arsenal_.Fire(std::move(harm), at);
 
   const int64_t peers = std::max<int64_t>(std::ssize(cluster_.servers()) - 1, 1);
-  busy_until_ = at + DrawLength(128ms, 512ms);
-  arsenal_.End(Hold(NodeValue(broadcaster), ServerNames(cluster_.servers()), peers, at),
-               busy_until_);
+  const Value servers = ServerNames(cluster_.servers());
+  const std::string broadcast = Hold(NodeValue(broadcaster), servers, peers, at);
+  // A client's next request would settle whatever the broadcast was about.
+  busy_until_ = at + DrawLength(256ms, 1024ms);
+  arsenal_.End(Hold(Value::Word("clients"), servers, kEveryMessage, at), busy_until_);
+  if (cut_.possible() && random_.OneIn(2)) {
+    // The others move on without a minority, and the broadcast is the first that it hears.
+    cut_.Move(busy_until_, NodeId::kNone, broadcaster);
+    busy_until_ += DrawLength(64ms, 256ms);
+    cut_.End(busy_until_);
+  }
+  arsenal_.End(broadcast, busy_until_);
 }
 
 void Striker::Reshuffle(Duration at) {

@@ -32,7 +32,7 @@ class Striker {
   // The leader is heard for a little longer than it hears, so answers to it are left waiting.
   void DeafenAndCutOff(Duration at, NodeId leader);
 
-  // Harms a server briefly, and holds what it has just sent for longer.
+  // Restarts a server, and holds what it has just sent for longer.
   void Interrupt(Duration at, NodeId broadcaster);
 
   // Cuts off any minority in place of the last.

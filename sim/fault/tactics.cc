@@ -1,6 +1,7 @@
 #include "sim/fault/tactics.h"
 
 #include <array>
+#include <ranges>
 
 namespace faultline::sim {
 namespace {
@@ -65,7 +66,12 @@ Tactics Tactics::Draw(std::span<const FaultKind* const> weighted_kinds, Random r
   tactics.harms_deposed = PickPercent({20, 100, 100}, random);
   tactics.bounces_answerer = PickPercent({0, 30, 100}, random);
   tactics.relents = PickPercent({0, 0, 70}, random);
-  tactics.interrupts = PickPercent({0, 0, 15}, random);
+  const auto killers =
+      weighted_kinds | std::views::filter(&FaultKind::kills) | std::ranges::to<std::vector>();
+  if (!killers.empty()) {
+    tactics.interrupts = PickPercent({0, 0, 15}, random);
+    tactics.killer = random.Pick(killers);
+  }
   return tactics;
 }
 

@@ -74,8 +74,10 @@ struct Tactics {
   Probability open_ended;
   Probability same_victim;
 
-  // For each broadcast, that it is held and its sender harmed. Only with Quarry::kMoments.
+  // For each broadcast, that it is held and its sender restarted by this kind. Only with
+  // Quarry::kMoments.
   Probability interrupts;
+  const FaultKind* killer = nullptr;
 
   // For each rare message, that it is held, lost or repeated.
   Probability waylays;

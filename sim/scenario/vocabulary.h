@@ -30,6 +30,9 @@ struct FaultKind {
   // Whether it harms files, so that it is wasted on a node that bypasses its simulated disk.
   bool strikes_disk = false;
 
+  // It kills its targets, which restart when it ends.
+  bool kills = false;
+
   // Whether there is something for `for` or `undo` to end.
   bool lasts = true;
 
