@@ -26,8 +26,11 @@ if(FAULTLINE_WITH_HARNESS OR FAULTLINE_BUILD_PROGRAMS)
 endif()
 
 include(cmake/install.cmake)
+include(cmake/precompile.cmake)
 include(cmake/targets.cmake)
 
+faultline_precompile(code)
+faultline_precompile(optimised OPTIONS ${faultline_optimised_options})
 faultline_add_folders(core storage)
 faultline_bundle(env storage faultline_core_env)
 faultline_bundle(logdb storage faultline_storage_logdb faultline_storage_posix)
@@ -53,5 +56,8 @@ if(FAULTLINE_BUILD_TESTS)
   find_package(rapidcheck REQUIRED)
   include(GoogleTest)
   enable_testing()
+  faultline_precompile(tests HEADERS <filesystem> <gmock/gmock.h> <rapidcheck/gtest.h>
+                       LIBRARIES GTest::gmock rapidcheck rapidcheck_gtest
+                       OPTIONS ${faultline_test_options})
   faultline_add_folders(tests)
 endif()

@@ -22,9 +22,7 @@ function(faultline_folder_target out)
   set(${out} ${name} PARENT_SCOPE)
 endfunction()
 
-function(faultline_fill_target target)
-  file(GLOB sources CONFIGURE_DEPENDS *.cc)
-  target_sources(${target} PRIVATE ${sources})
+function(faultline_set_flags target)
   target_compile_features(${target} PUBLIC cxx_std_23)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_compile_options(${target} PRIVATE
@@ -42,6 +40,13 @@ function(faultline_fill_target target)
     target_compile_options(${target} PRIVATE -w)
     set_target_properties(${target} PROPERTIES SYSTEM ON)
   endif()
+endfunction()
+
+function(faultline_fill_target target)
+  file(GLOB sources CONFIGURE_DEPENDS *.cc)
+  target_sources(${target} PRIVATE ${sources})
+  faultline_set_flags(${target})
+  faultline_use_precompiled(${target} code)
   # These are compiled in, and no installed header includes them.
   list(TRANSFORM ARGN REPLACE "^(CLI11::|nlohmann_json::|PkgConfig::xxhash).*" "$<BUILD_INTERFACE:\\0>")
   target_link_libraries(${target} PUBLIC ${ARGN})
@@ -71,10 +76,13 @@ function(faultline_library)
   faultline_export(${target} ${name} ${component} ${headers})
 endfunction()
 
+set(faultline_optimised_options $<$<CONFIG:Release>:-O3>)
+
 # After faultline_library, for a folder whose code runs in nearly every simulated event.
 function(faultline_optimise)
   faultline_folder_target(target)
-  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O3>)
+  target_compile_options(${target} PRIVATE ${faultline_optimised_options})
+  faultline_use_precompiled(${target} optimised)
 endfunction()
 
 # faultline_bundle(NAME COMPONENT LIBRARY...): faultline::NAME stands for these libraries.
@@ -108,12 +116,16 @@ function(faultline_program name)
   endif()
 endfunction()
 
+# Tests take longer to compile than to run. Debian's RapidCheck uses std::aligned_storage, which clang
+# reports though it is a system header.
+set(faultline_test_options -O0 -Wno-deprecated-declarations)
+
 # faultline_test(LIBRARY...)
 function(faultline_test)
   faultline_folder_target(target)
   faultline_program(${target} faultline_tests_support ${ARGN})
-  # Tests take longer to compile than to run.
-  target_compile_options(${target} PRIVATE -O0)
+  target_compile_options(${target} PRIVATE ${faultline_test_options})
+  faultline_use_precompiled(${target} tests)
   set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
 endfunction()

@@ -10,7 +10,7 @@ faultline_program(faultline -static -Wl,--start-group ${archives} ${abseil_STATI
   boost_context pugixml leveldb raft rocksdb snappy lz4 zstd bz2 z gflags -Wl,--end-group)
 target_sources(faultline PRIVATE static/libraries.cc static/processors.cc)
 target_link_options(faultline PRIVATE -Wl,--wrap=get_nprocs)
-set_target_properties(faultline PROPERTIES UNITY_BUILD OFF)
+set_target_properties(faultline PROPERTIES UNITY_BUILD OFF DISABLE_PRECOMPILE_HEADERS ON)
 add_dependencies(faultline ${ours})
 if(FAULTLINE_INSTALL)
   install(FILES static/NOTICES.md TYPE DOC)
