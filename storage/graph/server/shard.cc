@@ -74,6 +74,8 @@ void Shard::Tick() {
   // source is out of this node's reach.
   const Duration patience = kStallPatience * host_.options.replica.raft.election_timeout;
   if (steward_.TakeStall(patience) || machine_.Stall() >= patience) HandOver(NodeId::kNone);
+  // The leader has the first chance to notice.
+  steward_.WatchLeader(2 * patience);
   Announce();
   desk_.Advance();
   steward_.OnTick();
@@ -85,6 +87,7 @@ void Shard::Advance() {
 }
 
 void Shard::Receive(NodeId from, const raft::Message& message) {
+  if (steward_.Shuns(message.term) && std::holds_alternative<raft::Append>(message.body)) return;
   if (replica_) replica_->Receive(from, message);
   Announce();
 }

@@ -10,6 +10,8 @@ namespace {
 
 const Probe kImportStalled("graph.import-stalled",
                            "An heir's leader has long waited for rows, and hands over.");
+const Probe kLeaderShunned("graph.leader-shunned",
+                           "A follower gave up on a leader that holds up a split or a merge.");
 
 }  // namespace
 
@@ -44,11 +46,9 @@ std::optional<Command> Steward::NextCommand() const {
     if (wanted_.joining != NodeId::kNone) aim.learners = {wanted_.joining};
     return aim;
   }
-  if (wanted_.phase == Phase::kHandingOver && own.epoch == wanted_.epoch) {
-    return Fence{own.epoch, partner_.id, partner_.range.first};
-  }
-  if (wanted_.phase == Phase::kYielding && own.epoch == wanted_.epoch) {
-    return Fence{own.epoch, partner_.id, own.range.first};
+  if (Fencing()) {
+    return Fence{own.epoch, partner_.id,
+                 wanted_.phase == Phase::kYielding ? own.range.first : partner_.range.first};
   }
   if (wanted_.phase == Phase::kCleaning && own.heir == partner_.id) {
     return Clean{own.heir, parts_.options.rows_per_entry};
@@ -71,6 +71,11 @@ bool Steward::Importing() const {
   const uint64_t epoch = parts_.machine.descriptor().epoch;
   return (wanted_.phase == Phase::kImporting && epoch == 0) ||
          (wanted_.phase == Phase::kAbsorbing && epoch == wanted_.epoch);
+}
+
+bool Steward::Fencing() const {
+  return (wanted_.phase == Phase::kHandingOver || wanted_.phase == Phase::kYielding) &&
+         parts_.machine.descriptor().epoch == wanted_.epoch;
 }
 
 void Steward::AskForExport() {
@@ -110,6 +115,25 @@ bool Steward::TakeStall(Duration patience) {
   imported_at_ = parts_.now();
   if (waits) kImportStalled.Hit();
   return waits;
+}
+
+void Steward::WatchLeader(Duration patience) {
+  if (!Importing() && !Fencing()) {
+    watched_term_ = {};
+    return;
+  }
+  const raft::Raft* raft = parts_.replica ? parts_.replica->raft() : nullptr;
+  if (raft == nullptr) return;
+  if (watched_term_ != raft->state().term() || watched_descriptor_ != parts_.machine.descriptor()) {
+    watched_term_ = raft->state().term();
+    watched_descriptor_ = parts_.machine.descriptor();
+    watched_since_ = parts_.now();
+    shuns_ = false;
+  } else if (!shuns_ && parts_.now() - watched_since_ >= patience &&
+             raft->role() == raft::Role::kFollower && raft->leader() != NodeId::kNone) {
+    kLeaderShunned.Hit();
+    shuns_ = true;
+  }
 }
 
 void Steward::SweepExpired() {

@@ -26,6 +26,11 @@ class Steward {
   // For each tick. True once each `patience` for which it leads an import that gets no rows.
   bool TakeStall(Duration patience);
 
+  // For each tick. A leader that cannot learn of a split or a merge would hold it up for ever, so a
+  // follower that has seen it stand still for `patience` stops following in that term.
+  void WatchLeader(Duration patience);
+  bool Shuns(raft::Term term) const { return shuns_ && term == watched_term_; }
+
   // It leads, and has more to do.
   bool busy() const { return busy_; }
   // The group has committed the members of the latest aim that this shard has applied.
@@ -35,6 +40,7 @@ class Steward {
   std::optional<Command> NextCommand() const;
   raft::Configuration Target() const;
   bool Importing() const;
+  bool Fencing() const;
   void AskForExport();
   void SweepExpired();
   // Returns whether the log took it.
@@ -53,6 +59,11 @@ class Steward {
   Instant imported_at_;
   Instant sweep_at_;
   std::optional<Key> swept_to_;
+
+  raft::Term watched_term_;
+  Descriptor watched_descriptor_;
+  Instant watched_since_;
+  bool shuns_ = false;
 };
 
 }  // namespace faultline::graph
